@@ -4,8 +4,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from conceptnb.publish import execute, notebook, site
-from conceptnb.publish.project import find_chapters, find_root
+from conceptnb.tools.publish import execute, notebook, site
+from conceptnb.tools.publish.project import find_chapters, find_root
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ import h5py
 import numpy as np
 
 from conceptnb.data import load
-from conceptnb.data.official import import_official
+from conceptnb.data.downloads.official import import_official
 
 SPRITES, SCENES = 23_040, 15_000  # rows in a chunk of each official HDF5 file
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.optimize import minimize
 
-from conceptnb.data import dsprites
+from conceptnb.data.rendered import dsprites
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 FIRST_GUESS = [(9.6,), (12.8, 7.2), (9.6, 0.67, 1.4)]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptnb.data.shapes3d import Scene, paint, trace
+from conceptnb.data.rendered.shapes3d import Scene, paint, trace
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 CAPSULE_FRAMES = [67, 70, 74]

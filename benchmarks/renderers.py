@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptnb.data import dsprites, shapes3d
+from conceptnb.data.rendered import dsprites, shapes3d
 from conceptnb.files import replacing
 
 ROOT = Path(__file__).resolve().parents[1]

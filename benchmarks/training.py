@@ -14,7 +14,7 @@ from conceptnb import models
 from conceptnb.batches import Feed, shuffled
 from conceptnb.devices import pick_device
 from conceptnb.experiments.protocol import split
-from conceptnb.experiments.provenance import hardware
+from conceptnb.experiments.sweeps.provenance import hardware
 from conceptnb.training import as_input, infer, recipe_for, train
 
 RATES = [3e-4, 1e-3, 3e-3]  # the baseline tries each

@@ -13,7 +13,7 @@ bibtex_bibfiles: [refs.bib]
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 sphinx:
-  extra_extensions: [conceptnb.publish.sphinx_extension]
+  extra_extensions: [conceptnb.tools.publish.sphinx_extension]
   config:
     language: en
     myst_heading_anchors: 3

@@ -1,3 +1,3 @@
-from conceptnb.cli import main
+from conceptnb.tools.cli import main
 
 raise SystemExit(main())

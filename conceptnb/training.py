@@ -15,7 +15,7 @@ from conceptnb.data import ConceptData
 from conceptnb.devices import pick_device, place, seeded
 from conceptnb.errors import ConceptnbError
 from conceptnb.recipes import Recipe, recipe_for
-from conceptnb.reuse import reusing
+from conceptnb.tools.reuse import reusing
 
 __all__ = ["Batch", "Recipe", "TrainingDiverged", "as_input", "infer", "recipe_for", "train"]
 

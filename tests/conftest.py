@@ -51,7 +51,7 @@ def sample_chapter(make_book):
     """The skeleton in the contributing guide, executed as the only chapter of a book."""
     import jupytext
 
-    from conceptnb.publish import execute
+    from conceptnb.tools.publish import execute
 
     guide = Path(__file__).resolve().parents[1] / "book" / "contributing.md"
     skeleton = re.search(r"````python\n(.*?)````", guide.read_text(encoding="utf-8"), re.DOTALL)[1]

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from conceptnb import cli
 from conceptnb.experiments import all_claims, claim, experiment, store, studies
 from conceptnb.experiments.claims import all_rules, glancenets
 from conceptnb.experiments.claims.statements import STATEMENTS
-from conceptnb.experiments.trial import run_trial
+from conceptnb.experiments.sweeps.trial import run_trial
+from conceptnb.tools import cli
 
 REFERENCE = Path(__file__).resolve().parents[1] / "book" / "reference"
 

@@ -9,7 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from conceptnb.metrics.gaps import standardised
+from conceptnb.metrics.mig_sap import standardised
 
 __all__ = ["basis", "blend", "cross_fitted", "experts", "linear_head", "one_hot", "standardised"]
 

@@ -1,16 +1,16 @@
 """Factor grids, data sets, tasks and splits. Nothing here imports torch."""
 
 from conceptnb.data.catalogue import load
-from conceptnb.data.celeba import load_celeba
 from conceptnb.data.contrast import loudness
 from conceptnb.data.dataset import ConceptData
+from conceptnb.data.downloads.celeba import load_celeba
+from conceptnb.data.downloads.mnist import load_mnist
 from conceptnb.data.encoding import Encoding, encode
 from conceptnb.data.grid import FactorGrid
 from conceptnb.data.leakage import dsprites_leakage, mnist_leakage
-from conceptnb.data.mnist import load_mnist
 from conceptnb.data.pairing import pairs
 from conceptnb.data.tasks import task
-from conceptnb.data.wrap import read_images
+from conceptnb.data.user_input import read_images
 
 __all__ = [
     "ConceptData",

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from conceptnb.data.downloads.official import official_grid
 from conceptnb.data.grid import FactorGrid
-from conceptnb.data.official import official_grid
 
 __all__ = ["COLOURS", "NAMES", "load"]
 
@@ -73,6 +73,6 @@ def load(name: str, source: str = "rendered", *, download: bool = False) -> Fact
 
 
 def _in_colour(render: Callable[[np.ndarray], np.ndarray], classes: np.ndarray) -> np.ndarray:
-    from conceptnb.data.dsprites import tint
+    from conceptnb.data.rendered.dsprites import tint
 
     return tint(render(classes[:, :-1]), np.array(list(COLOURS.values()))[classes[:, -1]])

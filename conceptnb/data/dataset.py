@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conceptnb.data.twins import Fingerprints
+from conceptnb.data.identical_images import Fingerprints
 
 __all__ = ["ConceptData"]
 
@@ -49,7 +49,7 @@ class ConceptData:
         name: str = "my data",
     ) -> ConceptData:
         """Wrap your own uint8 images and concept table (a data frame, dict or 2-D array)."""
-        from conceptnb.data.wrap import as_images, encode_column, encode_table
+        from conceptnb.data.user_input import as_images, encode_column, encode_table
 
         pixels = as_images(images)
         names, sizes, codes = encode_table(concepts, len(pixels))

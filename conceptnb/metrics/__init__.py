@@ -3,10 +3,10 @@
 Every function returns a result that names its ``estimator``; ``float(result)`` is the headline.
 """
 
-from conceptnb.metrics.gaps import mig, sap
 from conceptnb.metrics.importance import importance_scores
 from conceptnb.metrics.leaks import ctl, icl, leakage
 from conceptnb.metrics.linear import alignment, celeba_alignment
+from conceptnb.metrics.mig_sap import mig, sap
 from conceptnb.metrics.monotone import monotonicity
 from conceptnb.metrics.purity import ois
 from conceptnb.metrics.robustness import irs

@@ -9,7 +9,7 @@ from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingCla
 
 from conceptnb.data import ConceptData
 from conceptnb.models.vae import VAE, posterior
-from conceptnb.reuse import recall
+from conceptnb.tools.reuse import recall
 
 __all__ = ["ConceptProbe", "probe_accuracy"]
 

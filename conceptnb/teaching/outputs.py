@@ -1,6 +1,6 @@
 """The HTML that the teaching calls put under a cell.
 
-Each output says what it is in its metadata, under ``conceptnb``. That is how ``conceptnb.publish``
+Each output says what it is in its metadata, under ``conceptnb``. That is how the publishing tools
 and the tests find a chapter's figures, sliders, numbers and checks.
 """
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from conceptnb.audit import SCORES, audit
-from conceptnb.cli import main
+from conceptnb.tools.cli import main
 
 OPTIONS = ["--concepts", "pred_*", "--factors", "true_*", "--label", "y"]
 QUICK = [*OPTIONS, "--scores", "concept_leakage"]
 PROGRAM = """
 import sys
-from conceptnb.cli import main
-from conceptnb.commands import audit
+from conceptnb.tools.cli import main
+from conceptnb.tools.commands import audit
 audit.QUIET_SECONDS = 0
 status = main(sys.argv[1:])
 sys.exit("torch was imported" if "torch" in sys.modules else status)

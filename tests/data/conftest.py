@@ -10,8 +10,8 @@ import h5py
 import numpy as np
 import pytest
 
-from conceptnb.data import cache as cache_module
-from conceptnb.data.sources import SOURCES
+from conceptnb.data.downloads import cache as cache_module
+from conceptnb.data.downloads.sources import SOURCES
 
 
 class Handler(BaseHTTPRequestHandler):

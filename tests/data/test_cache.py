@@ -13,15 +13,18 @@ from types import SimpleNamespace
 import pooch
 import pytest
 
-from conceptnb.data import convert, load
-from conceptnb.data.cache import folder
-from conceptnb.data.official import download_official, import_official
-from conceptnb.data.sources import SOURCES
+from conceptnb.data import load
+from conceptnb.data.downloads import convert
+from conceptnb.data.downloads.cache import folder
+from conceptnb.data.downloads.official import download_official, import_official
+from conceptnb.data.downloads.sources import SOURCES
 from conceptnb.errors import ConceptnbError
 
 CHILD = """
 import os, pickle, sys
-from conceptnb.data import convert, official, sources
+from conceptnb.data.downloads import convert
+from conceptnb.data.downloads import official
+from conceptnb.data.downloads import sources
 sources.SOURCES["shapes3d"] = pickle.loads(bytes.fromhex(sys.argv[1]))
 """
 

@@ -7,7 +7,7 @@ import pytest
 
 from conceptnb.data import load
 from conceptnb.data.catalogue import MPI3D, NAMES
-from conceptnb.data.sources import SOURCES
+from conceptnb.data.downloads.sources import SOURCES
 
 COUNTS = {
     "dsprites": (737_280, (3, 6, 40, 32, 32)),

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 from conceptnb.data import encode, load_celeba
-from conceptnb.data.celeba_tables import ATTRIBUTES, read_attributes, read_partition
-from conceptnb.data.official import import_official
-from conceptnb.data.sources import SOURCES
+from conceptnb.data.downloads.celeba_tables import ATTRIBUTES, read_attributes, read_partition
+from conceptnb.data.downloads.official import import_official
+from conceptnb.data.downloads.sources import SOURCES
 from conceptnb.errors import ConceptnbError
 from conceptnb.experiments import experiment
-from conceptnb.experiments.trial import run_trial
+from conceptnb.experiments.sweeps.trial import run_trial
 
 COLUMNS = dict(zip([4, 8, 9, 11, 15, 17, 20, 24, 31, 35], ATTRIBUTES, strict=True))
 HEADINGS = [COLUMNS.get(column, f"Other_{column}") for column in range(40)]

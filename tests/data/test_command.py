@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from conceptnb.cli import main
+from conceptnb.tools.cli import main
 
 
 def states(capsys):

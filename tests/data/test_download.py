@@ -3,8 +3,9 @@ import threading
 
 import pytest
 
-from conceptnb.data import download, load
-from conceptnb.data.official import download_official
+from conceptnb.data import load
+from conceptnb.data.downloads import download
+from conceptnb.data.downloads.official import download_official
 from conceptnb.errors import ConceptnbError
 
 QUOTA = b"<!DOCTYPE html><html><title>Quota exceeded</title></html>"
@@ -78,7 +79,7 @@ def test_a_finished_download_survives_a_failed_conversion(
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("conceptnb.data.cache.write_array", full)
+        patch.setattr("conceptnb.data.downloads.cache.write_array", full)
         with pytest.raises(ConceptnbError, match="No space left"):
             download_official("shapes3d")
     assert (load("shapes3d", "official", download=True).dataset().images() == files.images).all()

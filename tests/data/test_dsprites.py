@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from conceptnb.data import dsprites
+from conceptnb.data.rendered import dsprites
 
 
 def every(shape=range(3), scale=range(6), orientation=range(40), x=(0, 13, 31), y=(0, 20, 31)):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from conceptnb.data import dsprites_leakage, encode, load_mnist, mnist_leakage
-from conceptnb.data.official import import_official
+from conceptnb.data.downloads.official import import_official
 
 
 def centres(data):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from conceptnb.data import load_mnist
-from conceptnb.data.cache import entry
-from conceptnb.data.official import import_official
+from conceptnb.data.downloads.cache import entry
+from conceptnb.data.downloads.official import import_official
 from conceptnb.errors import ConceptnbError
 
 IMAGES = struct.pack(">4I", 2051, 10_000, 28, 28) + bytes(range(112)) * 70_000

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from conceptnb import data, models
-from conceptnb.data import mpi3d_like
+from conceptnb.data.rendered import mpi3d_like
 from conceptnb.training import Recipe
 
 SIZES = list(mpi3d_like.FACTORS.values())

@@ -8,9 +8,10 @@ import h5py
 import numpy as np
 import pytest
 
-from conceptnb.data import formats, load, task
-from conceptnb.data.cache import entry
-from conceptnb.data.official import import_official
+from conceptnb.data import load, task
+from conceptnb.data.downloads import formats
+from conceptnb.data.downloads.cache import entry
+from conceptnb.data.downloads.official import import_official
 from conceptnb.errors import ConceptnbError
 
 FILES = [("dsprites", 0), ("dsprites", 1), ("shapes3d", 0), ("mpi3d-toy", 0), ("mpi3d-real", 0)]

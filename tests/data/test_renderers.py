@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from conceptnb.data import dsprites, mpi3d_like, shapes3d
+from conceptnb.data.rendered import dsprites, mpi3d_like, shapes3d
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "renderers.py"))
 each_renderer = pytest.mark.parametrize(

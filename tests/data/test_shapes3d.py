@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from conceptnb.data import shapes3d
+from conceptnb.data.rendered import shapes3d
 
 
 def test_each_hue_paints_its_own_surface():

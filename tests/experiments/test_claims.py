@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from conceptnb import cli
 from conceptnb.errors import ConceptnbError
 from conceptnb.experiments import Experiment, all_claims, claim, claims
 from conceptnb.experiments.claims import Above, Below, Equivalent, Exceeds, Group, Within
@@ -15,6 +14,7 @@ from conceptnb.experiments.claims.cards import data_used
 from conceptnb.experiments.claims.readings import READINGS
 from conceptnb.experiments.claims.statements import STATEMENTS
 from conceptnb.experiments.store import Table
+from conceptnb.tools import cli
 
 YES, NO, UNSURE, NOT_RUN = "reproduced", "not reproduced", "inconclusive", "not run"
 GRID = [{"dataset": "toys", "source": "made-up", "model": model} for model in "abcd"]

@@ -12,9 +12,10 @@ from pathlib import Path
 import cloudpickle
 import pytest
 
-from conceptnb import cli
-from conceptnb.experiments import pools, results, studies
+from conceptnb.experiments import results, studies
 from conceptnb.experiments.experiment import load
+from conceptnb.experiments.sweeps import workers
+from conceptnb.tools import cli
 
 TOYS = str(Path(__file__).with_name("toys"))
 ALL = ["0-1", "0-2", "1-1", "1-2"]  # seed-size
@@ -23,7 +24,7 @@ SCORES = [0.54881, 0.41702, 1.0976, 0.83404]  # NumPy's first draw from seeds 0 
 # The toy is not installed, so it travels to the workers by value.
 COMMAND = f"""
 import sys, cloudpickle
-from conceptnb import cli
+from conceptnb.tools import cli
 from conceptnb.experiments import studies
 studies.__path__.append({TOYS!r})
 from conceptnb.experiments.studies import toy
@@ -198,10 +199,10 @@ def test_an_unknown_experiment_lists_the_known(bench, capsys):
 def test_there_is_one_worker_per_gpu(monkeypatch):
     torch = pytest.importorskip("torch")
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert pools.LocalPool().devices == ["cuda:0", "cuda:1"]
-    assert pools.LocalPool(3, "cuda").devices == ["cuda:0", "cuda:1", "cuda:0"]
-    assert pools.LocalPool(device="cuda:1").devices == ["cuda:1"]
-    assert 1 <= pools.LocalPool(device="cpu").size() <= os.cpu_count()
+    assert workers.LocalPool().devices == ["cuda:0", "cuda:1"]
+    assert workers.LocalPool(3, "cuda").devices == ["cuda:0", "cuda:1", "cuda:0"]
+    assert workers.LocalPool(device="cuda:1").devices == ["cuda:1"]
+    assert 1 <= workers.LocalPool(device="cpu").size() <= os.cpu_count()
 
 
 def test_a_dask_cluster_gives_the_same_rows(bench, capsys):

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from conceptnb.errors import ConceptnbError
-from conceptnb.experiments import Experiment, provenance
+from conceptnb.experiments import Experiment
 from conceptnb.experiments.experiment import load, names
 from conceptnb.experiments.store import Table, default_folder
-from conceptnb.experiments.trial import run_trial
-from conceptnb.experiments.verify import differences
+from conceptnb.experiments.sweeps import provenance
+from conceptnb.experiments.sweeps.trial import run_trial
+from conceptnb.experiments.sweeps.verify import differences
 from conceptnb.profiles import PROFILES
 
 DATA = {"dataset": "toys", "source": "made-up"}

@@ -11,12 +11,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from conceptnb.installation import CHAPTERS_IMPORT, PACKAGE, own_book
-from conceptnb.publish import notebook as nb
-from conceptnb.publish.project import find_chapters
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.project import find_chapters
 
 pytestmark = pytest.mark.xdist_group("install")
 PROJECT = tomllib.loads((own_book() / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-BOOK_ONLY = {"site", "slides", "sphinx_extension", "workshop"}  # of conceptnb.publish
+BOOK_ONLY = {"site", "slides", "sphinx_extension", "workshop"}  # of conceptnb.tools.publish
 providers = cache(metadata.packages_distributions)
 
 

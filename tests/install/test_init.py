@@ -1,9 +1,9 @@
 import pytest
 
-from conceptnb.cli import main
 from conceptnb.experiments.store import default_folder, results
 from conceptnb.installation import own_book
-from conceptnb.publish.project import find_root
+from conceptnb.tools.cli import main
+from conceptnb.tools.publish.project import find_root
 
 
 def test_init_restores_what_is_missing_and_keeps_what_was_changed(tmp_path, capsys):

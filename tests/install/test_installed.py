@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from conceptnb.publish import notebook as nb
+from conceptnb.tools.publish import notebook as nb
 
 pytestmark = pytest.mark.xdist_group("install")
 CHAPTER = "12_scorecard"  # it reads the stored results

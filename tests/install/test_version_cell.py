@@ -11,8 +11,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 import conceptnb
 from conceptnb.installation import own_book
-from conceptnb.publish import notebook as nb
-from conceptnb.publish.project import find_chapters
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.project import find_chapters
 
 pytestmark = pytest.mark.xdist_group("install")
 

@@ -12,8 +12,8 @@ import sys
 import pytest
 from nbformat.v4 import new_code_cell
 
-from conceptnb.publish import notebook as nb
-from conceptnb.publish.student import without_solutions
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.student import without_solutions
 
 
 def nbval(path):

@@ -10,9 +10,9 @@ from nbformat.v4 import new_output
 
 import conceptnb
 from conceptnb.errors import ConceptnbError
-from conceptnb.publish import notebook as nb
-from conceptnb.publish import prose
-from conceptnb.publish.tidy import WIDGET
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish import prose
+from conceptnb.tools.publish.tidy import WIDGET
 
 MACHINE_PATH = r"(?<![\w/.:])/(work|root|tmp|home|Users|var|private)/|[A-Z]:\\+Users|site-packages"
 CLOSING = ["Quiz", "What to remember", "Pitfalls", "Sources"]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import nbformat
 
-from conceptnb.publish import notebook as nb
-from conceptnb.publish.routes import find_route
-from conceptnb.publish.student import FALLBACK, clear_outputs, without_solutions
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.routes import find_route
+from conceptnb.tools.publish.student import FALLBACK, clear_outputs, without_solutions
 
 ROOT = Path(__file__).resolve().parents[2]
 

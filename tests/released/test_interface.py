@@ -10,7 +10,6 @@ import json
 from pathlib import Path
 
 import pytest
-
 from conceptnb.cli import build_parser
 
 # The modules of the API page, whole; then what the docs and the chapters import from others.

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from conceptnb.publish import notebook as nb
-from conceptnb.publish.project import find_chapters
-from conceptnb.publish.site import build
-from conceptnb.publish.workshop import export
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.project import find_chapters
+from conceptnb.tools.publish.site import build
+from conceptnb.tools.publish.workshop import export
 
 pytestmark = pytest.mark.xdist_group("sample")  # one process, so that each site is built once
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from conceptnb.publish.project import find_chapters
-from conceptnb.publish.slides import write_slides
+from conceptnb.tools.publish.project import find_chapters
+from conceptnb.tools.publish.slides import write_slides
 
 CHAPTERS = find_chapters(Path(__file__).resolve().parents[2])
 # Measures where things really are, with each folded answer open in turn.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from conceptnb.errors import ConceptnbError
 from conceptnb.experiments.claims.groups import Group
-from conceptnb.experiments.claims.imagined import with_seeds
+from conceptnb.experiments.claims.more_seeds import with_seeds
 from conceptnb.experiments.claims.rules import (
     Above,
     Below,

@@ -3,7 +3,7 @@
 The whole model and the CBNM, with the same seeds, are in the ``alignment`` experiment.
 """
 
-from conceptnb.experiments.aligning import settings_for, trial
+from conceptnb.experiments.alignment_trial import settings_for, trial
 from conceptnb.experiments.experiment import Experiment, Settings
 
 VARIANTS: dict[str, Settings] = {

@@ -4,7 +4,7 @@ A ``share`` is of the training split of the whole grid. A laptop run sees fewer 
 quarter of that split, so it tests 0.1% in place of the paper's 25%.
 """
 
-from conceptnb.experiments.aligning import TUNED, settings_for, trial
+from conceptnb.experiments.alignment_trial import TUNED, settings_for, trial
 from conceptnb.experiments.experiment import Experiment, Settings
 from conceptnb.profiles import by_profile
 

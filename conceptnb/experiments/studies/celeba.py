@@ -8,7 +8,7 @@ from typing import Any
 from scipy.special import expit
 
 from conceptnb import data, metrics, models
-from conceptnb.experiments import aligning
+from conceptnb.experiments import alignment_trial
 from conceptnb.experiments.experiment import Experiment, Settings
 from conceptnb.experiments.protocol import cross
 
@@ -18,15 +18,15 @@ def trial(
 ) -> dict[str, Any]:
     parts = (data.load_celeba(part)[:examples] for part in ("train", "validation", "test"))
     training, validation, test = parts
-    model, curves = aligning.fit(training, validation, seed=seed, **settings)
+    model, curves = alignment_trial.fit(training, validation, seed=seed, **settings)
     fitted, z = (models.concept_logits(model, part) for part in (validation, test))
     hair = [at for at, name in enumerate(test.concept_names) if "Hair" in name or name == "Bald"]
     found = metrics.celeba_alignment(
         expit(fitted), validation.concepts, hair, test=(expit(z), test.concepts)
     )
     return {
-        "task_accuracy": aligning.task_accuracy(model, z, test),
-        **aligning.concept_accuracy(model, z, test),
+        "task_accuracy": alignment_trial.task_accuracy(model, z, test),
+        **alignment_trial.concept_accuracy(model, z, test),
         "alignment": found.alignment,
         "explicitness": found.explicitness,
         "r2": found.r2,
@@ -37,8 +37,10 @@ def trial(
 def grid(profile: str) -> list[Settings]:
     rows = []
     for base in cross(profile, "glancenet-celeba", share=[0.01, 0.1, 0.25, 0.5, 1.0]):
-        base |= {"dataset": "celeba", "source": "official"} | aligning.PUBLISHED["celeba"]._asdict()
-        for name, change in aligning.LATENTS.items():
+        base |= {"dataset": "celeba", "source": "official"} | alignment_trial.PUBLISHED[
+            "celeba"
+        ]._asdict()
+        for name, change in alignment_trial.LATENTS.items():
             rows.append(base | {"variant": name} | change)
             if "total_correlation" in change and base["share"] == 1:
                 rows[-1]["total_correlation"] = -0.5  # the paper lowers β from 10 to 0.5 here

@@ -19,9 +19,16 @@ from scipy.special import expit
 
 from conceptnb import data, models
 from conceptnb.data import ConceptData
-from conceptnb.experiments.aligning import build, concept_accuracy, take
+from conceptnb.experiments.alignment_trial import build, concept_accuracy, take
 from conceptnb.experiments.experiment import Experiment, Settings
-from conceptnb.experiments.leaking import MODELS, Parts, corners, inside, partition, probe_leakage
+from conceptnb.experiments.leakage_trial import (
+    MODELS,
+    Parts,
+    corners,
+    inside,
+    partition,
+    probe_leakage,
+)
 from conceptnb.experiments.protocol import cross
 from conceptnb.training import Recipe, train
 

@@ -11,9 +11,9 @@ from scipy.special import expit
 
 from conceptnb import models
 from conceptnb.data import ConceptData
-from conceptnb.experiments.aligning import LATENTS, PUBLISHED, SCORED, fit, measure
+from conceptnb.experiments.alignment_trial import LATENTS, PUBLISHED, SCORED, fit, measure
 from conceptnb.experiments.experiment import Experiment, Settings
-from conceptnb.experiments.leaking import probe_leakage
+from conceptnb.experiments.leakage_trial import probe_leakage
 from conceptnb.experiments.protocol import cross, split
 
 ANNOTATED = ("object_hue", "scale", "shape")

@@ -6,7 +6,7 @@ highest sum of task accuracy and concept R² on validation images; alignment pla
 
 import pandas as pd
 
-from conceptnb.experiments.aligning import PUBLISHED, TUNED, settings_for, trial
+from conceptnb.experiments.alignment_trial import PUBLISHED, TUNED, settings_for, trial
 from conceptnb.experiments.experiment import Experiment, Settings
 from conceptnb.profiles import by_profile
 

@@ -1,0 +1,1 @@
+"""Data sets that others publish: fetching, checking, converting and loading them."""

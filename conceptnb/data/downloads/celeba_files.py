@@ -1,0 +1,116 @@
+"""Finding CelebA in a folder or zip of the user's, and converting it into a cache entry."""
+
+import io
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from conceptnb.data.downloads import cache
+from conceptnb.data.downloads.celeba_tables import read_attributes, read_partition
+from conceptnb.data.downloads.formats import BadFile, check_checksum, kind_of, reading
+from conceptnb.data.downloads.sources import Source
+from conceptnb.data.user_input import read_square
+
+__all__ = ["convert_celeba"]
+
+ALIGNED = "img_align_celeba"  # the unaligned faces have the same file names, in another folder
+TABLES = ("list_attr_celeba", "list_eval_partition")
+
+
+def convert_celeba(source: Source, path: Path, *, verify: bool) -> None:
+    """Crop and shrink every face, and store the tables beside them. The caller holds the lock."""
+    with ExitStack() as stack:
+        copy = _Copy(path, stack)
+        attributes = read_attributes(*copy.table(TABLES[0]))
+        partition = read_partition(*copy.table(TABLES[1]))
+        faces = sorted(attributes)
+        if odd := sorted(attributes.keys() ^ partition.keys()):
+            raise BadFile(f"Only one of the tables in {path} lists {odd[0]}. Get new copies.")
+        if lost := [face for face in faces if face not in copy.readers]:
+            raise BadFile(
+                f"{path} lacks {len(lost):,} of {len(faces):,} images, such as "
+                f"{ALIGNED}/{lost[0]}. Add them, or {ALIGNED}.zip."
+            )
+        if verify and len(faces) != source.rows:
+            raise BadFile(
+                f"{path} lists {len(faces):,} images; CelebA has {source.rows:,}. "
+                "Get a new copy, or import a part of it on purpose with --no-verify."
+            )
+        known = [file for file in source.files if verify and file.name in copy.on_disk]
+        for file in known:
+            check_checksum(copy.on_disk[file.name], str(file.checksum))
+        cache.check_space(source.name, source.cached_bytes * len(faces) // source.rows)
+        with cache.staged(source.name, verified=len(known) == len(source.files)) as folder:
+            np.save(folder / "attributes.npy", np.stack([attributes[face] for face in faces]))
+            np.save(folder / "partition.npy", np.array([partition[f] for f in faces], np.uint8))
+            images = (read_square(io.BytesIO(copy.read(face)), face, 64)[None] for face in faces)
+            cache.write_array(folder / "images.npy", len(faces), images, "Converting celeba")
+
+
+class _Copy:
+    """The tables and aligned faces of one copy of CelebA, wherever in it they lie."""
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self.path, self.stack = path, stack
+        self.readers: dict[str, Callable[[], bytes]] = {}  # by file name
+        self.on_disk: dict[str, Path] = {}  # the tables and zips that are files of their own
+        if path.is_file():
+            self._add_zip(path)
+        if path.name in (ALIGNED, f"{ALIGNED}.zip"):  # the tables lie beside the images
+            for pattern in ("list_*", "../list_*", "../Anno/list_*", "../Eval/list_*"):
+                for table in sorted(path.parent.glob(pattern)):
+                    self._add_file(table)
+        for file in _walk(path):
+            self._add_file(file)
+
+    def read(self, name: str) -> bytes:
+        with reading(f"{name} in {self.path}"):
+            return self.readers[name]()
+
+    def table(self, stem: str) -> tuple[bytes, str]:
+        for name in (f"{stem}.txt", f"{stem}.csv"):
+            if name in self.on_disk:
+                kind_of(self.on_disk[name])  # refuses a web page
+            if name in self.readers:
+                return self.read(name), name
+        raise BadFile(f"{self.path} has no {stem}.txt or .csv. Put it beside the images.")
+
+    def _add_file(self, file: Path) -> None:
+        if file.name == f"{ALIGNED}.zip":
+            self._add_zip(file)
+        elif file.stem in TABLES and file.name not in self.readers:
+            self.readers[file.name], self.on_disk[file.name] = file.read_bytes, file
+        elif file.parent.name == ALIGNED:
+            self.readers.setdefault(file.name, file.read_bytes)
+
+    def _add_zip(self, file: Path) -> None:
+        if kind_of(file) != "zip":
+            raise BadFile(f"{file} is not a zip. Give CelebA's zip, or the folder that holds it.")
+        with reading(file):
+            self._add_members(self.stack.enter_context(zipfile.ZipFile(file)))
+        self.on_disk[file.name] = file
+
+    def _add_members(self, archive: zipfile.ZipFile) -> None:
+        for member in archive.namelist():
+            inner = PurePosixPath(member.replace("\\", "/"))
+            if inner.name == f"{ALIGNED}.zip":  # seeking in a zip within a zip would take days
+                raise BadFile(f"{self.path} holds another zip. Unpack it and give the folder.")
+            if inner.stem in TABLES or inner.parent.name == ALIGNED:
+                self.readers[inner.name] = partial(archive.read, member)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Every file below ``folder``, following links, since big folders often are links."""
+    seen = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders.sort()
+        yield from (Path(parent, name) for name in sorted(files))

@@ -1,9 +1,0 @@
-"""Will the chapters run on this machine, and how fast? The work behind ``conceptnb doctor``.
-
-Any library may be missing or broken here, so these modules import none until a check needs it.
-"""
-
-from conceptnb.doctor.examination import examine
-from conceptnb.doctor.findings import Finding
-
-__all__ = ["Finding", "examine"]

@@ -1,0 +1,153 @@
+"""Run the long experiments and store one row per trial; a rerun does only what is missing."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from conceptnb.errors import ConceptnbError
+from conceptnb.profiles import PROFILES, default_profile
+
+if TYPE_CHECKING:
+    from conceptnb.experiments.store import Table
+    from conceptnb.experiments.sweeps.plan import Trial
+    from conceptnb.experiments.sweeps.workers import Pool
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("experiments", nargs="*", metavar="EXPERIMENT", help="default: all of them")
+    add("--profile", choices=PROFILES, help="default: $CONCEPTNB_PROFILE, or laptop")
+    add("--seeds", type=count, metavar="N", help="seeds 0 to N-1 (default: the experiment's)")
+    add(
+        "--only",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="keep the trials with this setting; repeat a key to keep several values",
+    )
+    add("--out", type=Path, metavar="DIR", help="the tables' folder (default: notebooks/results)")
+    add("--device", default="auto", help="auto (default), cpu, cuda (every GPU), cuda:N or mps")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--jobs", type=count, metavar="N", help="workers (default: one per core, or per GPU)")
+    where("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--list", action="store_true", help="list the trials, stored or missing, and run none")
+    mode("--verify", action="store_true", help="re-run some stored trials and compare")
+    mode("--prune", action="store_true", help="delete rows whose settings have left the grid")
+    add("--sample", type=count, default=2, metavar="N", help="trials to verify per experiment (2)")
+    add("--traceback", action="store_true", help="show where each failed trial went wrong")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text!r}")
+    return int(text)
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, got {text!r}")
+    return name, value
+
+
+def main(args: argparse.Namespace) -> None:
+    from conceptnb.experiments.experiment import load, names
+    from conceptnb.experiments.store import Table
+    from conceptnb.experiments.sweeps.plan import plan
+
+    if args.out and args.out.exists() and not args.out.is_dir():
+        raise ConceptnbError(f"{args.out} is a file. Give --out a folder.")
+    profile = args.profile or default_profile()
+    chosen = dict.fromkeys(args.experiments or [n for n in names() if not load(n).only_by_name])
+    tables = [Table(load(name), profile, args.out) for name in chosen]
+    if args.prune:
+        return prune(tables, args)
+    for table in tables:
+        if stale := table.stale():
+            say(f"{table.path}: ignoring {len(stale)} stale rows; --prune deletes them.")
+    only = {name: [v for n, v in args.only if n == name] for name, _ in args.only}
+    trials = plan(tables, args.seeds, only)
+    if args.list:
+        return show(trials)
+    return check(trials, args) if args.verify else run(trials, args)
+
+
+def say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def open_pool(args: argparse.Namespace) -> Pool:
+    from conceptnb.experiments.sweeps.workers import DaskPool, LocalPool
+
+    if args.scheduler is None:
+        return LocalPool(args.jobs, args.device)
+    pool = DaskPool(args.scheduler, args.device)
+    if not pool.size():
+        say("The cluster has no workers yet; waiting for one.")
+    return pool
+
+
+def prune(tables: list[Table], args: argparse.Namespace) -> None:
+    if args.only or args.seeds:
+        raise ConceptnbError("--prune works on whole tables. Leave out --only and --seeds.")
+    for table in tables:
+        print(f"{table.path}: deleted {table.prune()} stale rows.")
+
+
+def show(trials: list[Trial]) -> None:
+    from conceptnb.experiments.sweeps.plan import missing
+
+    for table in dict.fromkeys(trial.table for trial in trials):
+        own = [trial for trial in trials if trial.table is table]
+        absent = {trial.key for trial in missing(own)}
+        print(f"{table.experiment.name}: {table.experiment.about}")
+        for trial in own:
+            print(f"  {'missing' if trial.key in absent else 'stored '}  {trial}")
+        print(f"  {len(own) - len(absent)} of {len(own)} trials stored in {table.path}")
+
+
+def run(trials: list[Trial], args: argparse.Namespace) -> None:
+    from conceptnb.experiments.sweeps.plan import missing
+    from conceptnb.experiments.sweeps.runner import sweep
+
+    todo, failures = missing(trials), []
+    say(f"{len(trials) - len(todo)} of {len(trials)} trials are stored; {len(todo)} to run.")
+    if todo:
+        with closing(open_pool(args)) as pool:
+            failures = sweep(todo, pool, say)
+    if failures:
+        for trial, outcome in failures * args.traceback:
+            say(f"\n{trial}\n{outcome.traceback}")
+        trial, outcome = failures[0]
+        raise ConceptnbError(
+            f"{len(failures)} of {len(todo)} trials failed; any others are stored. The first was "
+            f"{trial}: {outcome.error}. Run it again to retry, with --traceback for detail."
+        )
+    for table in dict.fromkeys(trial.table for trial in trials):
+        print(f"{table.path}: {len(table.rows())} trials.")
+
+
+def check(trials: list[Trial], args: argparse.Namespace) -> None:
+    from conceptnb.experiments.sweeps.verify import sample, verify
+
+    chosen = sample(trials, args.sample)
+    if not chosen:
+        raise ConceptnbError("None of these trials is stored. Run them first, without --verify.")
+    for table in dict.fromkeys(trial.table for trial in trials):
+        if all(trial.table is not table for trial in chosen):
+            say(f"{table.experiment.name}: nothing is stored, so nothing is verified.")
+    with closing(open_pool(args)) as pool:
+        disagreeing = verify(chosen, pool, say)
+    if disagreeing:
+        raise ConceptnbError(
+            f"{disagreeing} of {len(chosen)} trials disagree with their stored results. If the "
+            "code was meant to change them, delete the table and reproduce it. Other hardware can "
+            "change a run too: to test the code alone, store rows here with --out and verify them."
+        )
+    print(f"All {len(chosen)} trials agree with their stored results.")

@@ -1,0 +1,9 @@
+"""Will the chapters run on this machine, and how fast? The work behind ``conceptnb doctor``.
+
+Any library may be missing or broken here, so these modules import none until a check needs it.
+"""
+
+from conceptnb.tools.doctor.examination import examine
+from conceptnb.tools.doctor.findings import Finding
+
+__all__ = ["Finding", "examine"]

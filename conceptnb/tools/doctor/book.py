@@ -1,0 +1,70 @@
+"""The chapters on disk, and what their stored runs cost."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import conceptnb
+from conceptnb.tools.doctor.findings import Finding
+from conceptnb.tools.publish.project import find_chapters, find_root
+
+__all__ = ["StoredRun", "check_book", "stored_runs"]
+
+VERSION_CALL = re.compile(r"""chapter_problem\(["']([^"']+)["']\)""")  # in a chapter's first cell
+
+
+class StoredRun(NamedTuple):
+    seconds: float
+    peak_bytes: float
+    hardware: str
+    pace: float | None  # see conceptnb.tools.publish.pace
+
+
+def check_book() -> Iterator[Finding]:
+    root = find_root(bundled=True)
+    chapters = {path.name: _read(path) for path in find_chapters(root)}
+    afresh = "Get a fresh copy, and keep your work where it is: conceptnb init NEW_FOLDER"
+    if not chapters:
+        fix = "Run this in the book's folder, or install conceptnb again from its wheel."
+        yield Finding("book", "warn", f"There are no chapters in {root / 'notebooks'}.", fix)
+        return
+    damaged = [name for name, notebook in chapters.items() if notebook is None]
+    others = {v for n in chapters.values() if n for v in _versions(n)} - {conceptnb.__version__}
+    if damaged:
+        yield Finding("book", "fail", f"Damaged, in {root}: {', '.join(damaged)}.", afresh)
+    if others:
+        message = (
+            f"The chapters in {root} are for conceptnb {' and '.join(sorted(others))}, "
+            f"but {conceptnb.__version__} is installed."
+        )
+        yield Finding("book", "fail", message, afresh)
+    if not (damaged or others):
+        yield Finding("book", "ok", f"{len(chapters)} chapters in {root / 'notebooks'}")
+
+
+def stored_runs() -> dict[Path, StoredRun]:
+    """The chapters that have a stored run at the laptop profile."""
+    runs = {}
+    for path in find_chapters(find_root(bundled=True)):
+        run = (_read(path) or {}).get("metadata", {}).get("conceptnb", {})
+        if run.get("profile") == "laptop" and {"seconds", "peak_bytes", "hardware"} <= run.keys():
+            runs[path] = StoredRun(
+                run["seconds"], run["peak_bytes"], run["hardware"], run.get("pace")
+            )
+    return runs
+
+
+def _read(path: Path) -> dict[str, Any] | None:
+    """A notebook, or None if it is damaged. Plain JSON, because nbformat may be missing."""
+    try:
+        notebook = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return notebook if isinstance(notebook, dict) and "cells" in notebook else None
+
+
+def _versions(notebook: dict[str, Any]) -> list[str]:
+    code = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    return VERSION_CALL.findall("\n".join(code))

@@ -1,0 +1,66 @@
+"""Turning a chapter, which is written to read well in JupyterLab, into a page of the site."""
+
+import re
+
+from nbformat import NotebookNode
+
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.prose import as_plain_text, substitute
+
+LINK = r"(?<!!)\[(?P<text>[^\[\]]+)\]\((?P<target>[^()\s]+)\)"
+PROMPTS = {"solution": "solution", "check": "the check", "hide-input": "the code"}
+
+
+def as_page(notebook: NotebookNode) -> NotebookNode:
+    """Fold, hide and relink the cells of ``notebook``, in place."""
+    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = as_plain_text(cell.source)
+            cell.source = substitute(LINK, _relink, cell.source)
+        elif cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if nb.kind_of(output) != "glue"]
+            _fold(cell)
+    return notebook
+
+
+def add_to_opening(notebook: NotebookNode, markdown: str) -> None:
+    """Put ``markdown`` below the call-out that opens a chapter, or else below its first cell."""
+    cell = notebook.cells[0]
+    callout = re.search(r"(^>.*\n?)+", cell.source, re.MULTILINE)
+    end = callout.end() if callout else len(cell.source)
+    cell.source = f"{cell.source[:end]}\n\n{markdown}\n{cell.source[end:]}"
+
+
+def unlink(markdown: str) -> str:
+    """Keep only the text of links to other pages, which a preview does not have."""
+    return substitute(LINK, lambda m: m["text"] if _is_page(m["target"]) else m[0], markdown)
+
+
+def _is_page(target: str) -> bool:
+    return "://" not in target and target.partition("#")[0].endswith((".md", ".ipynb"))
+
+
+def _relink(link: re.Match[str]) -> str:
+    """Chapters lie beside the book's pages on the site, and links into refs.bib are citations."""
+    target = link["target"].removeprefix("../book/")
+    if target.startswith("refs.bib#"):
+        role = "t" if link["text"].endswith(")") else "alp"  # "Koh (2020)" or "Koh, 2020"
+        return f"{{cite:{role}}}`{target.removeprefix('refs.bib#')}`"
+    return f"[{link['text']}]({target})"
+
+
+def _fold(cell: NotebookNode) -> None:
+    if "version" in nb.tags(cell):  # it only matters to someone who runs the notebook
+        nb.add_tag(cell, "remove-cell")
+        return
+    if nb.only_calls(cell, nb.BOOKKEEPING | {"show_source"}):
+        nb.add_tag(cell, "remove-input" if cell.outputs else "remove-cell")
+        return
+    for tag, what in PROMPTS.items():
+        if tag in nb.tags(cell):
+            what = "the imports" if cell.source.startswith("# Imports") else what
+            nb.add_tag(cell, "hide-cell" if tag == "solution" else "hide-input")
+            prompts = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
+            cell.metadata["mystnb"] = prompts
+            return

@@ -1,0 +1,127 @@
+"""Building the site from the book's pages and the chapters' stored outputs."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+from filelock import FileLock
+
+from conceptnb.errors import ConceptnbError
+from conceptnb.tools.publish import api, pages, prose, routes
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.assets import find_mathjax
+from conceptnb.tools.publish.launch import Repository, read_repository
+from conceptnb.tools.publish.project import find_chapters
+
+__all__ = ["build"]
+
+MANIFEST = ".conceptnb-site.json"  # lists a site's files, so that the next build replaces only them
+CHAPTERS = {"glob": "[0-9][0-9]_*"}  # stands for the chapters in book/_toc.yml
+# A line of a page -> what writes its Markdown
+GENERATED = {"{{ run_times }}": routes.run_times, "{{ api }}": api.listing}
+
+
+def build(root: Path, out: Path, preview: Sequence[Path] = ()) -> None:
+    """Build the whole site in ``out``, or with ``preview`` only those notebooks. Warnings fail it.
+
+    The work happens in a private folder, so a failed build leaves the earlier site as it was.
+    """
+    repository = None if preview else read_repository(root)
+    with tempfile.TemporaryDirectory(prefix="conceptnb-") as scratch:
+        stage = Path(scratch).resolve() / "book"
+        shutil.copytree(root / "book", stage, ignore=shutil.ignore_patterns("_build", ".*"))
+        chapters = list(preview) or find_chapters(root)
+        for path in chapters:
+            _stage_chapter(path, stage, repository, is_preview=bool(preview))
+        if not preview:
+            _stage_pages(root, stage)
+        _stage_contents(stage, [path.stem for path in chapters], is_preview=bool(preview))
+        _stage_mathjax(stage)
+        _install(_run_jupyter_book(stage), out)
+
+
+def _stage_chapter(
+    path: Path, stage: Path, repository: Repository | None, *, is_preview: bool
+) -> None:
+    notebook = prose.read_filled(path, draft=is_preview)
+    for cell in pages.as_page(notebook).cells:
+        if is_preview and cell.cell_type == "markdown":
+            cell.source = pages.unlink(cell.source)
+    if repository:
+        pages.add_to_opening(notebook, repository.links(path.name))
+    nb.write(notebook, stage / path.name)
+
+
+def _stage_pages(root: Path, stage: Path) -> None:
+    """Write the generated parts, and mend the links to chapters, which move beside the pages."""
+    for page in stage.rglob("*.md"):
+        lines = page.read_text(encoding="utf-8").split("\n")
+        text = "\n".join(GENERATED[line](root) if line in GENERATED else line for line in lines)
+        page.write_text(re.sub(r"(\]\((\.\./)*)\.\./notebooks/", r"\1", text), encoding="utf-8")
+
+
+def _stage_contents(stage: Path, chapters: list[str], *, is_preview: bool) -> None:
+    entries = [{"file": name} for name in chapters]
+    if is_preview:
+        (stage / "index.md").write_text(
+            "# Preview\n\n```{tableofcontents}\n```\n", encoding="utf-8"
+        )
+        toc = {"format": "jb-book", "root": "index", "chapters": [*entries, {"file": "references"}]}
+    else:
+        toc = yaml.safe_load((stage / "_toc.yml").read_text(encoding="utf-8"))
+        for part in toc["parts"]:
+            if CHAPTERS in part["chapters"]:
+                place = part["chapters"].index(CHAPTERS)
+                part["chapters"][place : place + 1] = entries
+        toc["parts"] = [part for part in toc["parts"] if part["chapters"]]
+    (stage / "_toc.yml").write_text(yaml.safe_dump(toc), encoding="utf-8")
+
+
+def _stage_mathjax(stage: Path) -> None:
+    folder = stage / "_extra" / "_static" / "mathjax"
+    folder.mkdir(parents=True)
+    shutil.copy(find_mathjax(), folder)
+
+
+def _run_jupyter_book(stage: Path) -> Path:
+    program = "from jupyter_book.cli.main import main; main()"
+    command = [sys.executable, "-X", "utf8", "-c", program, "build", str(stage)]
+    result = subprocess.run(
+        [*command, "--warningiserror", "--nitpick", "--keep-going", "--quiet"],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if result.returncode:
+        log = re.sub(r"\x1b\[[\d;]*m", "", result.stdout + result.stderr)
+        lines = re.sub(re.escape(str(stage)) + r"[/\\]", "", log).strip().splitlines()
+        faults = [line for line in lines if re.search(r"\b(WARNING|ERROR|CRITICAL):", line)]
+        listing = "\n".join(f"  {line}" for line in faults or lines[-12:])
+        raise ConceptnbError(f"The site was not built. Mend these and build again:\n{listing}")
+    return stage / "_build" / "html"
+
+
+def _install(site: Path, out: Path) -> None:
+    """Copy ``site`` to ``out``, replacing an earlier site there but nobody else's files."""
+    files = sorted(p.relative_to(site).as_posix() for p in site.rglob("*") if p.is_file())
+    out.mkdir(parents=True, exist_ok=True)
+    manifest = out / MANIFEST
+    with FileLock(out / ".conceptnb-site.lock"):
+        known = json.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else {}
+        present = {p.relative_to(out).as_posix() for p in out.rglob("*") if p.is_file()}
+        earlier = present.intersection(known.get("files", []))
+        if clashes := sorted(present.intersection(files) - earlier):
+            raise ConceptnbError(
+                f"{out / clashes[0]} is not from an earlier build, and would be overwritten. "
+                "Choose an empty folder with --out."
+            )
+        for name in earlier.difference(files):
+            (out / name).unlink()
+        manifest.write_text(json.dumps({"version": 1, "files": files}), encoding="utf-8")
+        shutil.copytree(site, out, dirs_exist_ok=True)

@@ -1,0 +1,15 @@
+import importlib
+
+import pytest
+
+from conceptnb._moved import MOVED
+
+
+@pytest.mark.parametrize(("old", "new"), [*MOVED.items(), ("publish.site", "tools.publish.site")])
+def test_an_old_path_gives_the_module_that_took_its_place(old, new):
+    assert importlib.import_module(f"conceptnb.{old}").__name__ == f"conceptnb.{new}"
+
+
+def test_a_module_that_never_existed_is_not_found_under_an_old_path():
+    with pytest.raises(ModuleNotFoundError, match="nothing"):
+        importlib.import_module("conceptnb.publish.nothing")

@@ -1,0 +1,128 @@
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+import torch
+from safetensors.numpy import save_file
+
+from conceptnb.data.downloads import cache
+from conceptnb.tools import reuse
+from conceptnb.tools.doctor import caches, machine
+from conceptnb.tools.doctor.forecast import check_time
+
+
+@pytest.mark.parametrize(
+    ("total", "free", "limit", "status", "remedy"),
+    [
+        (8e9, 3e9, "max", "ok", ""),
+        (8e9, 1.5e9, "max", "warn", "Shut Down All Kernels"),
+        (1.9e9, 1.5e9, "max", "fail", "more memory"),
+        (8e9, 3e9, "1000000000", "fail", "more memory"),
+    ],
+)
+def test_memory(only, add_chapter, monkeypatch, tmp_path, total, free, limit, status, remedy):
+    (tmp_path / "limit").write_text(limit, encoding="utf-8")
+    monkeypatch.setattr(machine, "CONTAINER_LIMIT", tmp_path / "limit")
+    memory = SimpleNamespace(total=total, available=free)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    only(machine.check_memory, "skip")
+    add_chapter(1)
+    add_chapter(2, peak_bytes=2e9)
+    finding = only(machine.check_memory, status)
+    assert "needs 2.0 GB" in finding.message
+    assert remedy in finding.fix
+
+
+def test_a_device_that_cannot_compute(only, monkeypatch):
+    monkeypatch.setattr("conceptnb.devices.pick_device", lambda _: torch.device("cuda:99"))
+    assert 'device = "cpu"' in only(machine.check_device, "fail").fix
+
+
+def test_the_cpu(only, monkeypatch):
+    monkeypatch.setattr("conceptnb.devices.pick_device", lambda _: torch.device("cpu"))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert "OMP_NUM_THREADS" in only(machine.check_device, "warn").fix
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    only(machine.check_device, "ok")
+    monkeypatch.setattr(torch, "conv2d", lambda x, weights: weights)
+    finding = only(machine.check_device, "fail")
+    assert "wrong answer" in finding.message
+    assert "uninstall -y torch" in finding.fix
+
+
+def test_cached_models(only, monkeypatch, tmp_path):
+    assert "off" in only(caches.check_model_cache, "ok").message
+    monkeypatch.setenv("CONCEPTNB_MODELS", str(tmp_path))
+    path = reuse.folder() / "a.safetensors"
+    path.parent.mkdir()
+    save_file({"weight": np.zeros(250_000)}, path, {"curves": "{}"})
+    assert "1 cached (2 MB" in only(caches.check_model_cache, "ok").message
+    path.write_bytes(path.read_bytes()[:-1])
+    finding = only(caches.check_model_cache, "warn")
+    assert "1 of 1 cached models are damaged" in finding.message
+    assert "delete the folder" in finding.fix
+
+
+def test_cached_data(only, monkeypatch, tmp_path):
+    monkeypatch.setenv("CONCEPTNB_DATA", str(tmp_path))
+    with cache.locked("dsprites"), cache.staged("dsprites", verified=False) as entry:
+        np.save(entry / "images.npy", np.zeros((1, 1, 8, 8), np.uint8))
+    assert "1 cached" in only(caches.check_data_cache, "ok").message
+    (cache.folder() / "dsprites" / "images.npy").write_bytes(b"")
+    assert "conceptnb data import dsprites" in only(caches.check_data_cache, "warn").fix
+
+
+@pytest.mark.parametrize(
+    ("check", "variable"),
+    [(caches.check_model_cache, "CONCEPTNB_MODELS"), (caches.check_data_cache, "CONCEPTNB_DATA")],
+)
+def test_a_cache_that_is_new_unwritable_or_full(only, monkeypatch, tmp_path, check, variable):
+    monkeypatch.setenv(variable, str(tmp_path / "cache"))
+    assert "0 cached" in only(check, "ok").message
+    assert not list(tmp_path.iterdir())
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3e6))
+        assert "Make room" in only(check, "warn").fix
+    (tmp_path / "cache").touch()  # a file is in the way, which stops even an administrator
+    finding = only(check, "warn")
+    assert "Cannot write" in finding.message
+    assert variable in finding.fix
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows guesses a home folder for any name")
+def test_a_cache_in_nobodys_home(only, monkeypatch):
+    monkeypatch.setenv("CONCEPTNB_MODELS", "~no-such-user/models")
+    assert "full path" in only(caches.check_model_cache, "fail").fix
+
+
+def forecast(finding):
+    return {line[:22].strip(): line[22:] for line in finding.details.splitlines()}
+
+
+def test_each_chapter_is_scaled_by_its_own_stored_pace(only, add_chapter, monkeypatch):
+    monkeypatch.setattr("conceptnb.tools.publish.pace.measure_pace", lambda _: 3.0)
+    Path("book/routes.yml").write_text("short: ['01']", encoding="utf-8")
+    add_chapter(1, seconds=360, pace=1.5)  # 12 minutes here
+    add_chapter(2, seconds=720, pace=6.0)  # 6
+    add_chapter(3, seconds=180)  # 3, unscaled
+    add_chapter(4, profile="smoke")
+    finding = only(check_time, "ok")
+    assert forecast(finding)["route short"] == "8 to 18 min"
+    assert forecast(finding)["all 3 chapters"] == "14 to 32 min"
+    assert "stored machine's time: chapter 03." in finding.details
+    monkeypatch.setattr("conceptnb.tools.publish.pace.measure_pace", lambda _: 30.0)
+    assert "Plug in" in only(check_time, "warn").fix
+
+
+def test_without_a_stored_pace_nothing_is_predicted(only, add_chapter):
+    assert "no chapter has a stored run" in only(check_time, "skip").message
+    add_chapter(1)
+    finding = only(check_time, "skip")
+    assert "Not scaled to this machine. The stored runs took, on an abacus" in finding.message
+    assert forecast(finding)["all 1 chapters"] == "10 min"

@@ -1,0 +1,78 @@
+"""The repository setting. The address here is made up, and nothing fetches it."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from conceptnb.installation import own_book
+from conceptnb.tools.cli import main
+from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish import site
+from conceptnb.tools.publish.launch import Repository, read_repository
+
+URL = "https://github.com/example/not-a-repository"
+
+
+def set_url(root, value):
+    path = root / "book" / "_config.yml"
+    text, count = re.subn(r"(?m)^  url:.*$", f"  url: {value}", path.read_text(encoding="utf-8"))
+    assert count == 1
+    path.write_text(text, encoding="utf-8")
+
+
+@pytest.fixture
+def chapter(write_chapter):
+    """A chapter that counts as run."""
+    path = write_chapter(text="# 1. Tiny\n\n> **Objectives.** Few,\n> and small.\n\nOnce upon")
+    notebook = nb.read(path)
+    notebook.cells[1].execution_count = 1
+    run = {"profile": "laptop", "seconds": 1, "peak_bytes": 1, "hardware": "X"}
+    notebook.metadata["conceptnb"] = {"version": 1, "code": nb.code_digest(notebook), **run}
+    nb.write(notebook, path)
+    return path
+
+
+def test_the_setting_puts_links_and_an_install_line_on_a_chapter(root, chapter):
+    set_url(root, URL)
+    assert main(["build"]) == 0
+    page = (root / "_build" / "html" / "01_tiny.html").read_text(encoding="utf-8")
+    name, path = "example/not-a-repository", "notebooks/01_tiny.ipynb"
+    in_order = [
+        "and small.",
+        f'href="https://mybinder.org/v2/gh/{name}/main?urlpath=lab/tree/{path}"',
+        f'href="https://colab.research.google.com/github/{name}/blob/main/{path}"',
+        f"conceptnb[colab] @ git+{URL}@main",
+        "Once upon",
+    ]
+    assert sorted(in_order, key=page.index) == in_order
+
+
+def test_without_it_a_chapter_gains_nothing(root, chapter, tmp_path):
+    set_url(root, '""')
+    site._stage_chapter(chapter, tmp_path, read_repository(root), is_preview=False)
+    assert nb.read(tmp_path / chapter.name).cells[0] == nb.read(chapter).cells[0]
+
+
+@pytest.mark.parametrize("value", ["example/name", f"{URL}/tree/main", "7", "[", "git@example:a"])
+def test_a_bad_setting_is_explained(root, fails, value):
+    set_url(root, value)
+    assert "book/_config.yml" in fails("build")
+
+
+@pytest.mark.skipif(sys.platform == "win32" or not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize("value", [URL, f'"{URL}.git"', f"'{URL}/'", '""', "", f"# url: {URL}"])
+def test_the_workflow_reads_the_setting_as_the_build_does(root, monkeypatch, value):
+    set_url(root, value)
+    is_set = URL in value and not value.startswith("#")
+    expected = Repository("example/not-a-repository", "main") if is_set else None
+    assert read_repository(root) == expected
+    workflow = own_book() / ".github" / "workflows" / "pages.yml"
+    jobs = yaml.safe_load(workflow.read_text(encoding="utf-8"))["jobs"]
+    (root / "output").touch()
+    monkeypatch.setenv("GITHUB_OUTPUT", str(root / "output"))
+    subprocess.run(["bash", "-e", "-c", jobs["setting"]["steps"][-1]["run"]], check=True)
+    assert (root / "output").read_text(encoding="utf-8") == "publish=true\n" * is_set
