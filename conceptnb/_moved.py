@@ -34,10 +34,10 @@ MOVED = {
     "experiments.runner": "experiments.sweeps.runner",
     "experiments.trial": "experiments.sweeps.trial",
     "experiments.verify": "experiments.sweeps.verify",
-    "fingerprint": "tools.fingerprint",
+    "fingerprint": "caching.fingerprint",
     "metrics.gaps": "metrics.mig_sap",
     "publish": "tools.publish",
-    "reuse": "tools.reuse",
+    "reuse": "caching.reuse",
 }
 
 

@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from conceptnb.batches import BLOCK, Batch, Feed, as_input, evaluating, infer, shuffled
+from conceptnb.caching import reusing
 from conceptnb.data import ConceptData
 from conceptnb.devices import pick_device, place, seeded
 from conceptnb.errors import ConceptnbError
 from conceptnb.recipes import Recipe, recipe_for
-from conceptnb.tools.reuse import reusing
 
 __all__ = ["Batch", "Recipe", "TrainingDiverged", "as_input", "infer", "recipe_for", "train"]
 

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 
+from conceptnb.caching import recall
 from conceptnb.data import ConceptData
 from conceptnb.models.vae import VAE, posterior
-from conceptnb.tools.reuse import recall
 
 __all__ = ["ConceptProbe", "probe_accuracy"]
 

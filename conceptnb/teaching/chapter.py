@@ -7,12 +7,12 @@ from typing import Any
 import matplotlib.pyplot as plt
 import torch
 
+from conceptnb.caching import reuse
 from conceptnb.devices import pick_device
 from conceptnb.errors import ConceptnbError
 from conceptnb.profiles import check_profile
 from conceptnb.teaching import outputs
 from conceptnb.teaching.style import STYLE
-from conceptnb.tools import reuse
 
 __all__ = ["confirm", "glue", "setup"]
 

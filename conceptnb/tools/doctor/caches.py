@@ -19,7 +19,7 @@ ROOM = 200_000_000  # bytes; a disk with less than this counts as full
 
 
 def check_model_cache() -> Iterator[Finding]:
-    from conceptnb.tools import reuse
+    from conceptnb.caching import reuse
 
     try:
         folder = reuse.folder()

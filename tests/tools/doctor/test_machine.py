@@ -9,8 +9,8 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 
+from conceptnb.caching import reuse
 from conceptnb.data.downloads import cache
-from conceptnb.tools import reuse
 from conceptnb.tools.doctor import caches, machine
 from conceptnb.tools.doctor.forecast import check_time
 

@@ -10,9 +10,9 @@ import pytest
 import torch
 
 from conceptnb import training
+from conceptnb.caching import reuse
+from conceptnb.caching.fingerprint import fingerprint
 from conceptnb.models import ConceptProbe
-from conceptnb.tools import reuse
-from conceptnb.tools.fingerprint import fingerprint
 
 # A notebook's cell. Each test edits it as a student would.
 CELL = """
@@ -45,8 +45,9 @@ curves = train(
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("CONCEPTNB_MODELS", str(tmp_path / "models"))
-    monkeypatch.setitem(reuse._state, "enabled", True)
-    return reuse.folder()
+    reuse.enable()
+    yield reuse.folder()
+    reuse.enable(False)
 
 
 @pytest.fixture

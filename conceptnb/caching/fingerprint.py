@@ -132,7 +132,7 @@ def _is_library(module: str) -> bool:
     """Is it code that only an upgrade changes? The book's own package is the reader's to edit."""
     package = module.partition(".")[0]
     if package in ("__main__", "conceptnb"):
-        return module == "conceptnb.tools.reuse"  # which refers to all that it has remembered
+        return module.startswith("conceptnb.caching")  # which refers to all that it has remembered
     if package in sys.stdlib_module_names:
         return True
     file = getattr(sys.modules.get(package), "__file__", None)

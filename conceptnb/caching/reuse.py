@@ -5,14 +5,13 @@ kept on disk as one safetensors file, named by the fingerprint of all that went 
 Format 1: its ``state_dict``, and its learning curves as JSON in the metadata entry ``curves``.
 """
 
-import functools
 import inspect
 import json
 import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import platformdirs
@@ -20,19 +19,18 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import nn
 
+from conceptnb.caching import plugged_in
+from conceptnb.caching.fingerprint import fingerprint
 from conceptnb.data import ConceptData
 from conceptnb.devices import pick_device, place
 from conceptnb.files import replacing
-from conceptnb.tools.fingerprint import fingerprint
 
-__all__ = ["enable", "folder", "is_intact", "recall", "reusing"]
+__all__ = ["enable", "folder", "is_intact"]
 
 FORMAT = 1  # each format has its own folder
 KEEP = 500  # how many results `recall` holds
-P = ParamSpec("P")
 T = TypeVar("T")
 
-_state = {"enabled": False}
 _recalled: dict[str, Any] = {}
 
 
@@ -52,40 +50,35 @@ def is_intact(path: Path) -> bool:
 
 
 def enable(on: bool = True) -> None:
-    _state["enabled"] = on
+    plugged_in.clear()
+    plugged_in.update({"train": reuse_or_train, "fit": recall} if on else {})
 
 
-def reusing(train: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]:
-    """Make ``train`` load the outcome of an identical earlier call, if there was one."""
+def reuse_or_train(train: Callable[..., pd.DataFrame], *args: Any, **kwargs: Any) -> pd.DataFrame:
+    if (cache := folder()) is None:
+        return train(*args, **kwargs)
+    call = inspect.signature(train).bind(*args, **kwargs)
+    call.apply_defaults()
+    given = dict(call.arguments)
+    model, data, progress = given["model"].eval(), given["data"], given.pop("progress")
+    given["device"] = device = pick_device(given["device"])
+    glimpse = data.images(slice(16)) if isinstance(data, ConceptData) else None  # of its files
+    if (key := fingerprint((train, given, glimpse))) is None:
+        return train(*args, **kwargs)
 
-    @functools.wraps(train)
-    def reuse_or_train(*args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
-        if not _state["enabled"] or (cache := folder()) is None:
-            return train(*args, **kwargs)
-        call = inspect.signature(train).bind(*args, **kwargs)
-        call.apply_defaults()
-        given = dict(call.arguments)
-        model, data, progress = given["model"].eval(), given["data"], given.pop("progress")
-        given["device"] = device = pick_device(given["device"])
-        glimpse = data.images(slice(16)) if isinstance(data, ConceptData) else None  # of its files
-        if (key := fingerprint((train, given, glimpse))) is None:
-            return train(*args, **kwargs)
-
-        path = cache / f"{key[:32]}.safetensors"
-        if (curves := _load(path, model)) is not None:
-            place(model, device)
-            if progress:
-                print("Loaded from the model cache: this model has been trained before.")
-            return curves
-        before = _all_but_weights(given)
-        curves = train(*args, **kwargs)
-        # A file restores only weights and curves. If the call did more, such as adding to a list
-        # of the caller's, then it has to run every time.
-        if _all_but_weights(given) == before:
-            _store(path, model, curves)
+    path = cache / f"{key[:32]}.safetensors"
+    if (curves := _load(path, model)) is not None:
+        place(model, device)
+        if progress:
+            print("Loaded from the model cache: this model has been trained before.")
         return curves
-
-    return reuse_or_train
+    before = _all_but_weights(given)
+    curves = train(*args, **kwargs)
+    # A file restores only weights and curves. If the call did more, such as adding to a list
+    # of the caller's, then it has to run every time.
+    if _all_but_weights(given) == before:
+        _store(path, model, curves)
+    return curves
 
 
 def recall(fit: Callable[..., T], *args: Any) -> T:
@@ -93,7 +86,7 @@ def recall(fit: Callable[..., T], *args: Any) -> T:
 
     This is for scikit-learn's models, which could be put on disk only as pickles.
     """
-    if not _state["enabled"] or folder() is None or (key := fingerprint((fit, args))) is None:
+    if folder() is None or (key := fingerprint((fit, args))) is None:
         return fit(*args)
     if key not in _recalled:
         _recalled[key] = fit(*args)
