@@ -1,62 +1,108 @@
-"""Images with their concepts and, optionally, a task label."""
+"""Images or features with their concepts and, optionally, a task label."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from conceptnb.data.columns import (
+    MISSING,
+    as_column,
+    concept_table,
+    named_columns,
+    task_labels,
+    warn,
+)
 from conceptnb.data.identical_images import Fingerprints
+from conceptnb.data.user_input import as_inputs
 
 __all__ = ["ConceptData"]
-
-MISSING = -1  # the value of a concept that nobody annotated
 
 
 @dataclass(frozen=True, eq=False)
 class ConceptData:
     """A table of examples whose images are fetched only when asked for.
 
-    Get one from ``FactorGrid.dataset`` or ``ConceptData.from_arrays``.
+    Get one from ``FactorGrid.dataset`` or ``ConceptData.from_arrays``. Features (N, d) can take
+    the place of images throughout.
+
+    ``concepts`` holds integers, or float32 if any concept is continuous or soft. A missing
+    annotation is NaN in a continuous column and -1 in any other; ``known`` is the mask.
     """
 
     name: str
     source: str  # "rendered", "official", "bundled" or "user"
     concept_names: tuple[str, ...]
-    concept_sizes: tuple[int, ...]  # how many values each concept takes
-    concepts: np.ndarray = field(repr=False)  # (N, concepts) integers; -1 where not annotated
+    concept_sizes: tuple[int, ...]  # how many values each concept takes; 0 if continuous
+    concepts: np.ndarray = field(repr=False)  # (N, concepts)
     ids: np.ndarray = field(repr=False)  # (N,) where each example is in the store behind `fetch`
-    fetch: Callable[[np.ndarray], np.ndarray] = field(repr=False)  # ids -> uint8 (n, C, H, W)
+    fetch: Callable[[np.ndarray], np.ndarray] = field(repr=False)  # ids -> images or features
     labels: np.ndarray | None = field(default=None, repr=False)  # (N,) integers
     label_names: tuple[str, ...] = ()
     may_repeat: bool = True  # can two examples be the same picture?
     _fingerprints: Any = field(default=None, repr=False)  # shared by all the parts of a data set
+    value_names: tuple[tuple[str, ...], ...] = field(default=(), repr=False)  # for each concept
+    soft: tuple[str, ...] = field(default=(), repr=False)  # binary concepts given as probabilities
+    # Each continuous concept's least and greatest value in the whole table; its parts keep these.
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self._fingerprints is None or self._fingerprints.fetch is not self.fetch:
             object.__setattr__(self, "_fingerprints", Fingerprints(self.fetch))
+        if tuple(map(len, self.value_names)) != tuple(self.concept_sizes):
+            numbers = tuple(tuple(map(str, range(size))) for size in self.concept_sizes)
+            object.__setattr__(self, "value_names", numbers)
+        ranges = {n: self.ranges.get(n) or _range(self.concept(n)) for n in self.continuous}
+        object.__setattr__(self, "ranges", ranges)
 
     @classmethod
     def from_arrays(
         cls,
-        images: ArrayLike,
+        images: Any,
         concepts: Any,
-        labels: ArrayLike | None = None,
+        labels: Any = None,
         *,
         name: str = "my data",
+        continuous: Collection[str] = (),
+        soft: Collection[str] = (),
+        like: ConceptData | None = None,
     ) -> ConceptData:
-        """Wrap your own uint8 images and concept table (a data frame, dict or 2-D array)."""
-        from conceptnb.data.user_input import as_images, encode_column, encode_table
+        """Wrap your own uint8 images or float features (N, d), with their concepts and labels.
 
-        pixels = as_images(images)
-        names, sizes, codes = encode_table(concepts, len(pixels))
-        data = cls(name, "user", names, sizes, codes, np.arange(len(pixels)), pixels.__getitem__)
+        Each may be an array, a data frame or a tensor, and ``concepts`` also a dict of columns.
+        Name the concepts that are measurements in ``continuous``, and the binary ones that are
+        given as probabilities in ``soft``. For a second table, such as a test set, pass the first
+        as ``like``: its concepts, values and classes are then numbered in the same way.
+        """
+        x = as_inputs(images)
+        _warn_if_reordered(images, concepts, labels)
+        columns = named_columns(concepts, len(x))
+        continuous, soft = ([n] if isinstance(n, str) else list(n) for n in (continuous, soft))
+        known: dict[str, tuple[str, ...]] = {}
+        if like is not None:
+            if x.shape[1:] != like.image_shape or set(columns) != set(like.concept_names):
+                raise ValueError(
+                    f"Expected inputs of shape {like.image_shape} and the concepts "
+                    f"{like.concept_names}, as in {like.name}; got {x.shape[1:]} and {(*columns,)}."
+                )
+            if not (set(continuous) <= set(like.continuous) and set(soft) <= set(like.soft)):
+                raise ValueError(f"continuous and soft differ from those of {like.name}.")
+            columns = {each: columns[each] for each in like.concept_names}
+            known = dict(zip(like.concept_names, like.value_names, strict=True))
+            continuous, soft = like.continuous, like.soft
+        table, values, soft = concept_table(columns, continuous, soft, known)
+        sizes, ids = tuple(map(len, values)), np.arange(len(x))
+        data = cls(name, "user", (*columns,), sizes, table, ids, x.__getitem__)
+        data = replace(data, value_names=values, soft=soft, ranges=(like or data).ranges)
         if labels is None:
             return data
-        return data.with_labels(*encode_column(labels, "labels", len(pixels)))
+        names = like.label_names if like is not None and like.n_classes else None
+        return data.with_labels(*task_labels(as_column(labels, "labels", len(x)), names))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -73,12 +119,24 @@ class ConceptData:
         return len(self.label_names)
 
     @property
+    def continuous(self) -> tuple[str, ...]:
+        """The names of the concepts that are measurements."""
+        sizes = zip(self.concept_names, self.concept_sizes, strict=True)
+        return tuple(name for name, size in sizes if size == 0)
+
+    @property
+    def known(self) -> np.ndarray:
+        """(N, concepts) booleans: True where a concept is annotated."""
+        measured = np.equal(self.concept_sizes, 0)
+        return ~np.isnan(self.concepts) & (measured | (self.concepts != MISSING))
+
+    @property
     def image_shape(self) -> tuple[int, ...]:
-        """The shape of one image: (channels, height, width)."""
+        """The shape of one image: (channels, height, width), or (d,) for features."""
         return self.fetch(self.ids[:1]).shape[1:]
 
     def images(self, rows: Any = slice(None)) -> np.ndarray:
-        """The images of ``rows`` (default: all) as uint8 (n, channels, height, width)."""
+        """The images of ``rows`` (default: all): uint8 (n, C, H, W), or float32 features (n, d)."""
         return self.fetch(np.atleast_1d(self.ids[rows]))
 
     def concept(self, name: str) -> np.ndarray:
@@ -86,16 +144,28 @@ class ConceptData:
         return self.concepts[:, self._column(name)]
 
     def accuracy(self, predicted: ArrayLike) -> dict[str, float]:
-        """For each concept, the share of its annotated values that ``predicted`` has right."""
+        """For each concept, the share of its annotated values that ``predicted`` has right.
+
+        A soft concept is right on the same side of one half. A continuous concept gets R²
+        instead: 1 if exact, 0 for always guessing the mean, and negative if worse than that.
+        """
         predicted = np.asarray(predicted)
         if predicted.shape != self.concepts.shape:
             raise ValueError(f"Expected shape {self.concepts.shape}; got {predicted.shape}.")
-        annotated = self.concepts != MISSING
-        right = ((predicted == self.concepts) & annotated).sum(axis=0)
-        return {
-            name: float(hits / total) if total else float("nan")
-            for name, hits, total in zip(self.concept_names, right, annotated.sum(0), strict=True)
-        }
+        scores = dict.fromkeys(self.concept_names, float("nan"))
+        for name, truth, guess, known in zip(
+            self.concept_names, self.concepts.T, predicted.T, self.known.T, strict=True
+        ):
+            if not known.any():
+                continue
+            truth, guess = truth[known].astype(float), guess[known]
+            if name in self.soft:
+                scores[name] = float(np.mean((guess > 0.5) == (truth > 0.5)))
+            elif name not in self.continuous:
+                scores[name] = float(np.mean(guess == truth))
+            elif np.ptp(truth) > 0:
+                scores[name] = float(1 - np.mean((guess - truth) ** 2) / truth.var())
+        return scores
 
     def with_labels(self, labels: ArrayLike, names: Sequence[str]) -> ConceptData:
         """Attach a task: ``labels[i]`` is example i's index into ``names``."""
@@ -111,8 +181,18 @@ class ConceptData:
         """Forget every concept but these. The images and labels stay as they are."""
         columns = [self._column(name) for name in names]
         sizes = tuple(self.concept_sizes[column] for column in columns)
-        kept = self.concepts[:, columns]
-        return replace(self, concept_names=names, concept_sizes=sizes, concepts=kept)
+        kept, soft = self.concepts[:, columns], tuple(name for name in names if name in self.soft)
+        if kept.dtype.kind == "f" and all(sizes) and not soft:
+            kept = kept.astype(np.int64)
+        values = tuple(self.value_names[column] for column in columns)
+        return replace(
+            self,
+            concept_names=names,
+            concept_sizes=sizes,
+            concepts=kept,
+            value_names=values,
+            soft=soft,
+        )
 
     def sample(self, count: int, *, seed: int) -> ConceptData:
         """``count`` distinct examples. With one seed, smaller samples lie inside larger ones."""
@@ -122,13 +202,14 @@ class ConceptData:
         """Keep the concepts of ``sample(count, seed=seed)`` and mark all the others missing."""
         rows = self._draw(count, seed)
         concepts = np.full_like(self.concepts, MISSING)
+        for name in self.continuous:
+            concepts[:, self._column(name)] = np.nan
         concepts[rows] = self.concepts[rows]
         return replace(self, concepts=concepts)
 
     def annotated(self, *, fully: bool = False) -> ConceptData:
         """The examples that have some concept annotated or, with ``fully``, every concept."""
-        known = self.concepts != MISSING
-        if not (rows := known.all(axis=1) if fully else known.any(axis=1)).any():
+        if not (rows := self.known.all(axis=1) if fully else self.known.any(axis=1)).any():
             raise ValueError(f"{self.name} has no {'fully ' * fully}annotated example.")
         return self[rows]
 
@@ -165,3 +246,18 @@ class ConceptData:
         if name not in self.concept_names:
             raise ValueError(f"No concept {name!r}. Choose from: {', '.join(self.concept_names)}.")
         return self.concept_names.index(name)
+
+
+def _range(values: np.ndarray) -> tuple[float, float]:
+    given = values[~np.isnan(values)]
+    return (float(given.min()), float(given.max())) if len(given) else (0.0, 1.0)
+
+
+def _warn_if_reordered(*tables: Any) -> None:
+    """pandas would match rows by their index, and we match them by position."""
+    indices = [table.index for table in tables if isinstance(table, pd.DataFrame | pd.Series)]
+    if any(not i.equals(indices[0]) and set(i) == set(indices[0]) for i in indices[1:]):
+        warn(
+            "The tables have one index in different orders, and rows are matched by position. "
+            "To match them by index, pass second.loc[first.index]."
+        )

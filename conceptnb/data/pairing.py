@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from conceptnb.data.dataset import MISSING, ConceptData
+from conceptnb.data.dataset import ConceptData
 
 __all__ = ["pairs"]
 
@@ -22,6 +22,11 @@ def pairs(data: ConceptData, count: int, *, k: int = 1, seed: int) -> np.ndarray
     if count < 0 or not 1 <= k <= len(data.concept_names):
         raise ValueError(
             f"Expected count ≥ 0 and k from 1 to {len(data.concept_names)}; got {count} and {k}."
+        )
+    if inexact := (*data.continuous, *data.soft):
+        raise ValueError(
+            f"Pairs must agree exactly in all but k concepts, but {inexact[0]!r} is continuous or "
+            "soft. Bin it with pandas.qcut, or drop it with keep_concepts."
         )
     varying = [column for column, size in enumerate(data.concept_sizes) if size > 1]
     if math.comb(len(varying), k) > MOST_CHOICES:
@@ -56,7 +61,7 @@ class _Cells:
         self.data = data
         # One random weight per concept turns a vector into a single number to sort by.
         self.weights = np.random.default_rng(0).integers(2**62, size=len(data.concept_names))
-        rows = np.flatnonzero((data.concepts != MISSING).all(axis=1))
+        rows = np.flatnonzero(data.known.all(axis=1))
         order, self.start, self.size = _groups(data.concepts[rows] @ self.weights)
         self.rows = rows[order]
         self.vectors = data.concepts[self.rows[self.start]]

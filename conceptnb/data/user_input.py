@@ -1,20 +1,17 @@
-"""A user's own images and tables, checked and put in the form that ``ConceptData`` holds."""
+"""A user's own images or features, checked and put in the form that ``ConceptData`` holds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from conceptnb.data.dataset import MISSING
+from conceptnb.data.columns import untensored
 from conceptnb.data.downloads.optional import need
 from conceptnb.errors import ConceptnbError
 
-__all__ = ["as_images", "encode_column", "encode_table", "read_images", "read_square"]
-
-MOST_VALUES = 1000  # a larger whole number is a year or an identifier, not a class
+__all__ = ["as_inputs", "read_images", "read_square"]
 
 
 def read_images(paths: Iterable[str | Path], size: int = 64) -> np.ndarray:
@@ -52,12 +49,19 @@ def read_square(file: str | Path | IO[bytes], name: str, size: int) -> np.ndarra
     return np.asarray(square.resize((size, size), pillow.Resampling.LANCZOS)).transpose(2, 0, 1)
 
 
-def as_images(images: ArrayLike) -> np.ndarray:
-    """uint8 (N, C, H, W) from grey or RGB images of 0 to 255, or floats of 0 to 1."""
+def as_inputs(x: Any) -> np.ndarray:
+    """Features if ``x`` has two axes, and otherwise images."""
+    if isinstance(x, pd.DataFrame):
+        return as_features(x)
     try:
-        pixels = np.asarray(images)
+        array = np.asarray([*map(untensored, x)] if isinstance(x, list) else untensored(x))
     except ValueError as error:
         raise ValueError("The images differ in size. read_images can resize files.") from error
+    return as_features(array) if array.ndim == 2 else as_images(array)
+
+
+def as_images(pixels: np.ndarray) -> np.ndarray:
+    """uint8 (N, C, H, W) from grey or RGB images of 0 to 255, or floats of 0 to 1."""
     if pixels.dtype.kind not in "buif":
         raise ValueError(f"Expected pixels, got {pixels.dtype}. For files, use read_images(paths).")
     shape = pixels.shape
@@ -67,8 +71,8 @@ def as_images(images: ArrayLike) -> np.ndarray:
         pixels = np.moveaxis(pixels, 3, 1)
     if pixels.ndim != 4 or pixels.shape[1] not in (1, 3) or pixels.size == 0:
         raise ValueError(
-            "Expected images as (N, H, W), (N, C, H, W) or (N, H, W, C) with 1 or 3 channels; "
-            f"got {shape}."
+            "Expected images as (N, H, W), (N, C, H, W) or (N, H, W, C) with 1 or 3 channels, "
+            f"or features as (N, d); got {shape}."
         )
     low, high, whole = pixels.min(), pixels.max(), pixels.dtype.kind in "ui"
     if not 0 <= low <= high <= (255 if whole else 1):
@@ -81,58 +85,22 @@ def as_images(images: ArrayLike) -> np.ndarray:
     return np.rint(pixels * np.float32(255)).astype(np.uint8)  # also masks of 0 and 1
 
 
-def encode_table(table: Any, rows: int) -> tuple[tuple[str, ...], tuple[int, ...], np.ndarray]:
-    """The names, sizes and (rows, concepts) codes of a data frame, dict of columns or array."""
-    if isinstance(table, pd.Series):
-        table = table.to_frame()
-    if isinstance(table, Mapping | pd.DataFrame):
-        columns = [(str(name), values) for name, values in table.items()]
-    else:
-        frame = pd.DataFrame(table)
-        columns = [(f"concept_{i}", values) for i, (_, values) in enumerate(frame.items())]
-    names = tuple(name for name, _ in columns)
-    if not names or len(set(names)) < len(names):
-        raise ValueError(f"Expected one or more concepts with distinct names; got {names}.")
-    encoded = [_codes(values, name, rows) for name, values in columns]
-    return names, tuple(len(v) for _, v in encoded), np.stack([c for c, _ in encoded], axis=1)
-
-
-def encode_column(values: Any, name: str, rows: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The codes and value names of a column in which nothing may be missing."""
-    codes, names = _codes(values, name, rows)
-    if (missing := codes == MISSING).any():
+def as_features(features: Any) -> np.ndarray:
+    """Finite float32 (N, d) from an array or a data frame of numbers."""
+    frame = pd.DataFrame(features)
+    if frame.empty:
+        raise ValueError(f"Expected features of shape (N, d); got {frame.shape}.")
+    if text := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "buif"]:
         raise ValueError(
-            f"{name!r} has no value in row {missing.argmax()}. Drop or fill such rows."
+            f"Features must be numbers, but column {text[0]!r} is not. Drop it, or use "
+            "pandas.get_dummies. For image files, use read_images(paths)."
         )
-    return codes, names
-
-
-def _codes(values: Any, name: str, rows: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Whole numbers are their own codes, text is numbered in sorted order, a gap is MISSING."""
-    if np.shape(values) != (rows,):
+    with np.errstate(over="ignore"):
+        values = frame.to_numpy(np.float32, na_value=np.nan)
+    if not (finite := np.isfinite(values)).all():
+        row, column = np.argwhere(~finite)[0]
         raise ValueError(
-            f"{name!r} needs one value for each of {rows} images; got {np.shape(values)}."
+            f"Features must be finite, but row {row} has {values[row, column]} in column "
+            f"{frame.columns[column]}. Drop or fill such rows."
         )
-    column = pd.Series(values)
-    if column.isna().all():
-        raise ValueError(f"{name!r} has no values at all. Drop that column.")
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(np.int64), tuple(map(str, column.cat.categories))
-    kind = pd.api.types.infer_dtype(column.dropna())
-    if kind == "string":
-        text = column.astype("string").str.strip().replace("", pd.NA)
-        return _codes(text.astype("category"), name, rows)
-    if kind not in ("boolean", "integer", "floating", "mixed-integer-float"):
-        raise ValueError(f"{name!r} must be all text or all numbers; got {kind} values.")
-    numbers = column.astype("Float64").to_numpy(np.float64, na_value=np.nan)
-    if set(np.unique(numbers[~np.isnan(numbers)])) == {-1, 1}:
-        raise ValueError(f"{name!r} holds -1 and 1, but -1 means 'not annotated'. Pass column > 0.")
-    numbers = np.where(np.isnan(numbers), MISSING, numbers)
-    if (bad := ~np.isin(numbers, np.arange(MISSING, MOST_VALUES))).any():
-        raise ValueError(
-            f"{name!r} must hold classes 0, 1, 2, ...; row {bad.argmax()} has {numbers[bad][0]:g}. "
-            "Bin measurements with pandas.qcut, or number other values with pandas.Categorical."
-        )
-    size = max(int(numbers.max()) + 1, 2)
-    names = ("False", "True") if kind == "boolean" else tuple(map(str, range(size)))
-    return numbers.astype(np.int64), names
+    return np.add(values, np.float32(0), order="C")  # -0.0 becomes 0.0: equal rows, equal bytes

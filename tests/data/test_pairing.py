@@ -42,6 +42,7 @@ def test_the_seed_decides(train):
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 2)] * 3), min_size=1, max_size=7), st.integers(1, 3))
+@pytest.mark.filterwarnings("ignore:.*never occur")
 def test_every_possible_pair_turns_up_and_no_other(concepts, k):
     data = table(concepts)
     differences = (data.concepts[:, None] != data.concepts).sum(axis=2)

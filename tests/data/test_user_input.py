@@ -34,7 +34,10 @@ def test_image_layouts(images, expected):
         (RGB.astype(float), "floats from 0 to 1"),
         (RGB.astype(int) - 128, "from 0 to 255"),
         (np.full((4, 5, 5), np.nan), "nan"),
-        (np.zeros((4, 25)), r"got \(4, 25\)"),
+        (np.zeros(4), r"got \(4,\)"),
+        (np.array([[0, 1], [2, np.nan]] * 2), "row 1 has nan in column 1"),
+        (np.full((4, 2), 1e300), "finite"),
+        (pd.DataFrame({"a": range(4), "file": list("abcd")}), "'file' is not"),
         (np.zeros((4, 8, 8, 4)), "1 or 3 channels"),
         ([np.zeros((2, 2)), np.zeros((3, 3))], "differ in size"),
         (["a.png"] * 4, "read_images"),
@@ -57,7 +60,9 @@ def test_a_table_of_every_kind_of_column():
         },
         index=[9, 7, 8, 1],
     )
-    data = ConceptData.from_arrays(RGB, table, ["wren", "auk", "wren", "tit"], name="birds")
+    with pytest.warns(UserWarning, match="'toes' gets the 4 classes 0 to 3, of which 2 never"):
+        data = ConceptData.from_arrays(RGB, table, ["wren", "auk", "wren", "tit"], name="birds")
+    assert data.value_names[:3] == (("blue", "red"), ("small", "mid", "large"), ("False", "True"))
     assert (data.name, data.source, data.concept_sizes) == ("birds", "user", (2, 3, 2, 4, 2))
     expected = [[1, 0, -1, 0], [0, 2, 0, -1], [1, 0, -1, 1], [3, -1, 0, -1], [0, 0, 0, 0]]
     assert data.concepts.T.tolist() == expected
@@ -72,7 +77,7 @@ def test_an_array_gets_names():
 @pytest.mark.parametrize(
     ("table", "labels", "message"),
     [
-        ({"a": [0, 0.5, 1, 1]}, None, "row 1 has 0.5"),
+        ({"a": [0, 1.5, 1, 1]}, None, "row 1 has 1.5.*continuous="),
         ({"a": [0, 1, 1999, 1]}, None, "row 2 has 1999"),
         ({"a": [-1, 1, 1, -1]}, None, "column > 0"),
         ({"a": [0, "one", 1, 1]}, None, "all text or all numbers"),
@@ -80,6 +85,7 @@ def test_an_array_gets_names():
         ({}, None, "one or more"),
         (pd.DataFrame(np.eye(4, 2), columns=["a", "a"]), None, "distinct names"),
         (TABLE, [0, None, 1, 1], "no value in row 1"),
+        (TABLE, [0, 0.5, 1, 1], "must be classes"),
         (TABLE, np.eye(4), r"got \(4, 4\)"),
     ],
 )
