@@ -20,7 +20,7 @@ class Leakage(Score):
     accuracy: float  # over all rows, a rejected one counting as a random guess
     coverage: float  # the share of rows accepted
     on_accepted: float  # leakage among the accepted rows alone; NaN if there are none
-    floor: float  # what always answering the commonest label scores
+    floor: float  # the score of always answering the label that is commonest when accepted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +38,9 @@ def leakage(predicted: ArrayLike, labels: ArrayLike, accepted: ArrayLike | None 
     ``predicted`` holds a probe's held-out answers to a task that the concepts should not solve.
     The paper guesses at random for a row that is not ``accepted``; we use the expected accuracy
     of that guess. With K classes, chance is 1/K and the score is rescaled to end at 1.
+
+    Compare the score with its ``floor``. A gate that lets mostly one class through gives that
+    class away, whatever the concepts say.
     """
     answers, true = one_column(predicted, "predicted"), one_column(labels, "labels")
     keep = np.ones(len(true)) if accepted is None else one_column(accepted, "accepted")
@@ -55,7 +58,8 @@ def leakage(predicted: ArrayLike, labels: ArrayLike, accepted: ArrayLike | None 
     accuracy = float(np.where(keep, correct, chance).mean())
     on_accepted = score(correct[keep == 1].mean()) if keep.any() else np.nan
     estimator = f"accuracy against chance (1/{len(counts)})"
-    floor = score(counts.max() / len(true))
+    commonest = np.bincount(codes(true), weights=keep.astype(float)).argmax()
+    floor = score(float(np.where(keep, codes(true) == commonest, chance).mean()))
     return Leakage(score(accuracy), estimator, accuracy, float(keep.mean()), on_accepted, floor)
 
 

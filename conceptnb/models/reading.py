@@ -21,13 +21,21 @@ def concept_logits(model: Any, images: ConceptData | np.ndarray) -> np.ndarray:
         return torch.cat([model.concepts(x) for x in inputs(model, images)]).cpu().numpy()
 
 
-def reconstruction_errors(model: VAE, images: ConceptData | np.ndarray) -> np.ndarray:
-    """(N,): each image's cross-entropy with what the decoder draws from its posterior mean."""
+def reconstruction_errors(
+    model: VAE, images: ConceptData | np.ndarray, *, squared: bool = False
+) -> np.ndarray:
+    """(N,): each image's cross-entropy with what the decoder draws from its posterior mean.
+
+    ``squared=True`` gives the squared error instead, which is what GlanceNets' App. C names.
+    """
     errors = []
     with evaluating(model):
         for x in inputs(model, images):
             logits = model.decoder(model.encode(x)[0])
-            pixels = F.binary_cross_entropy_with_logits(logits, x, reduction="none")
+            if squared:
+                pixels = (logits.sigmoid() - x) ** 2
+            else:
+                pixels = F.binary_cross_entropy_with_logits(logits, x, reduction="none")
             errors.append(pixels.sum((1, 2, 3)))
     return torch.cat(errors).cpu().numpy()
 

@@ -20,20 +20,23 @@ def train_with_annotations(
     recipe: Recipe,
     *,
     separate: ConceptData | None = None,
+    natural: bool = False,
     seed: int,
     **options: Any,
 ) -> pd.DataFrame:
     """``train``, with half of each batch drawn from ``data`` and half from the annotated images.
 
-    Eq. 5 has one expectation over each. Left to chance, half of all batches of 64 would have no
-    annotation at 1% supervision. ``separate`` holds further annotated images, which need no labels.
+    That makes the most of a short run, but every term of the loss then sees the annotated images
+    far more often than the rest, however few they are. To compare levels of supervision, use
+    ``natural=True``: batches are plain draws, so the ELBO is averaged over all images and Ω over
+    the annotated ones, as in Eq. 5. ``separate`` holds further annotated images, labelled or not.
     """
     whole = data if separate is None else _join(data, separate)
     annotated = np.flatnonzero((whole.concepts >= 0).any(axis=1))
     if len(annotated) == 0:
         raise ValueError(f"{data.name} has no annotated example. Annotate some, or give separate.")
-    if separate is None and len(annotated) == len(data):
-        return train(model, loss, data, recipe, seed=seed, **options)
+    if natural or (separate is None and len(annotated) == len(data)):
+        return train(model, loss, whole, recipe, seed=seed, **options)
     rng, count = np.random.default_rng(seed), max(len(data), len(annotated))
     rows = [np.resize(rng.permutation(each), count) for each in (len(data), annotated)]
     halves = replace(recipe, batch_size=max(1, recipe.batch_size // 2))

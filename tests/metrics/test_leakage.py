@@ -122,3 +122,13 @@ def test_correlated_or_constant_true_concepts_are_not_leakage():
 def test_wrong_input_is_named(metric, arguments, message):
     with pytest.raises(ValueError, match=message):
         metric(*arguments)
+
+
+def test_the_floor_behind_a_gate_is_what_a_constant_answer_scores_there():
+    labels = np.arange(100) % 2
+    accepted = (np.arange(100) < 40) & (labels == 1) | (np.arange(100) == 0)  # 20 odd, 1 even
+    constant = metrics.leakage(np.ones(100, int), labels, accepted)
+    assert constant.floor == pytest.approx(float(constant)) == pytest.approx(0.19)
+    assert metrics.leakage(labels, labels, accepted).floor == pytest.approx(0.19)
+    assert metrics.leakage(labels, labels).floor == 0
+    assert metrics.leakage(labels, labels, np.zeros(100, bool)).floor == 0

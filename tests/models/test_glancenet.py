@@ -111,6 +111,17 @@ def test_half_of_every_batch_is_annotated(sprites):
         assert (batch.c[:8] < 0).any()
 
 
+def test_at_the_natural_rate_annotated_images_are_seen_no_more_often_than_others(sprites):
+    batches = batches_seen(sprites[:16].annotate(3, seed=0), natural=True)
+    assert {int((batch.c >= 0).all(1).sum()) for batch in batches} == {3}
+
+
+def test_the_squared_error_is_that_of_the_drawn_image(sprites):
+    vae, x = glancenet(sprites).vae, as_input(sprites[:4].images())
+    wanted = ((vae(x) - x) ** 2).sum((1, 2, 3)).detach().numpy()
+    assert models.reconstruction_errors(vae, sprites[:4], squared=True) == pytest.approx(wanted)
+
+
 def test_separate_annotations_bring_their_own_images_and_no_labels(sprites):
     separate = replace(sprites[-1:], labels=None, label_names=())
     for batch in batches_seen(sprites[:50].annotate(0, seed=0), separate=separate):
