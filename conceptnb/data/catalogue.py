@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from conceptnb.data.downloads.official import official_grid
 from conceptnb.data.grid import FactorGrid
+from conceptnb.data.rendered import dsprites, mpi3d_like, shapes3d
 
 __all__ = ["COLOURS", "NAMES", "load"]
 
@@ -68,11 +68,9 @@ def load(name: str, source: str = "rendered", *, download: bool = False) -> Fact
         raise ValueError(
             f"{name} cannot be rendered. Pass source='official', or load the stand-in 'mpi3d-like'."
         )
-    drawn = import_module(f"conceptnb.data.{name.replace('-', '_')}")
+    drawn = {"dsprites": dsprites, "shapes3d": shapes3d, "mpi3d-like": mpi3d_like}[name]
     return FactorGrid.full(name, source, drawn.FACTORS, drawn.render, may_repeat=name == "dsprites")
 
 
 def _in_colour(render: Callable[[np.ndarray], np.ndarray], classes: np.ndarray) -> np.ndarray:
-    from conceptnb.data.rendered.dsprites import tint
-
-    return tint(render(classes[:, :-1]), np.array(list(COLOURS.values()))[classes[:, -1]])
+    return dsprites.tint(render(classes[:, :-1]), np.array(list(COLOURS.values()))[classes[:, -1]])

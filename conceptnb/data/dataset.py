@@ -220,7 +220,9 @@ class ConceptData:
         """
         if len(fractions) < 2 or min(fractions) <= 0 or not np.isclose(sum(fractions), 1):
             raise ValueError(f"Expected two or more positive fractions of sum 1; got {fractions}.")
-        _, first, picture = np.unique(self.pictures(), return_index=True, return_inverse=True)
+        twins = self._fingerprints.twins if self.may_repeat else None
+        same = twins(self.ids) if twins else self.pictures()
+        _, first, picture = np.unique(same, return_index=True, return_inverse=True)
         place = np.random.default_rng(seed).permutation(len(self))[first[picture]]
         order = np.argsort(place, kind="stable")  # shuffled, with twins side by side
         cuts = np.round(np.cumsum(fractions[:-1]) * len(self)).astype(int).clip(max=len(self) - 1)

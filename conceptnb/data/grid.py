@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conceptnb.data.dataset import ConceptData
+from conceptnb.data.identical_images import Fingerprints
+from conceptnb.data.rendered import dsprites
 
 __all__ = ["FactorGrid"]
 
@@ -86,6 +88,7 @@ class FactorGrid:
 
     def dataset(self) -> ConceptData:
         """Every combination as an example whose concepts are its factors."""
+        fetch, twins = self._fetch, self._twins if self.render is dsprites.render else None
         return ConceptData(
             name=self.name,
             source=self.source,
@@ -93,12 +96,16 @@ class FactorGrid:
             concept_sizes=self.factor_sizes,
             concepts=self.classes(),
             ids=np.arange(len(self)),
-            fetch=self._fetch,
+            fetch=fetch,
             may_repeat=self.may_repeat,
+            _fingerprints=Fingerprints(fetch, twins),
         )
 
     def _fetch(self, rows: np.ndarray) -> np.ndarray:
         return self.images(self.classes(rows))
+
+    def _twins(self, rows: np.ndarray) -> np.ndarray:
+        return dsprites.first_twin(self.original(self.classes(rows)))
 
     def _checked(self, classes: ArrayLike) -> np.ndarray:
         classes = np.asarray(classes)

@@ -7,12 +7,15 @@ import numpy as np
 
 __all__ = ["Fingerprints"]
 
+ByID = Callable[[np.ndarray], np.ndarray]
+
 
 class Fingerprints:
     """ids -> 64-bit hashes of their images. Each image is fetched once and then remembered."""
 
-    def __init__(self, fetch: Callable[[np.ndarray], np.ndarray]) -> None:
-        self.fetch = fetch
+    def __init__(self, fetch: ByID, twins: ByID | None = None) -> None:
+        """``twins`` tells identical images within this one store, without fetching them."""
+        self.fetch, self.twins = fetch, twins
         self.known = np.zeros(0, dtype=np.uint64)  # by id; 0 where not yet computed
 
     def __call__(self, ids: np.ndarray) -> np.ndarray:

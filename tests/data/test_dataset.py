@@ -100,3 +100,12 @@ def test_sampling_and_then_splitting_with_one_seed_still_shuffles(count):
     grid = load("dsprites").subset(scale=[3, 4, 5], orientation=[0, 3, 6], x=range(8), y=range(8))
     _, test = grid.dataset().sample(count, seed=0).split(0.8, 0.2, seed=0)
     assert np.bincount(test.concept("shape"), minlength=3).min() > 0.25 * len(test)
+
+
+def test_the_stored_twins_of_dsprites_give_the_split_that_looking_gives():
+    """If the renderer has changed, run benchmarks/dsprites_twins.py."""
+    grid = load("dsprites").subset(x=[31, 0, 1, 9, 15, 16], y=[0, 4, 15, 16, 30, 31])
+    data, looking = grid.dataset(), replace(grid, render=lambda c: grid.render(c)).dataset()
+    for stored, seen in zip(*(d.split(0.8, 0.2, seed=1) for d in (data, looking)), strict=True):
+        np.testing.assert_array_equal(stored.ids, seen.ids)
+    assert (len(data._fingerprints.known), len(looking._fingerprints.known)) == (0, len(grid))

@@ -6,17 +6,20 @@ shift, turn and scale, and ask whether the pixel lands inside the upright, full-
 """
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-__all__ = ["FACTORS", "render", "tint"]
+__all__ = ["FACTORS", "first_twin", "render", "tint"]
 
 FACTORS = {"shape": 3, "scale": 6, "orientation": 40, "x": 32, "y": 32}
 
 WINDOW = 28  # every sprite fits in a square of this many pixels about its centre
 BLOCK = 32  # images drawn at once: few enough to stay in the processor's cache
+TWINS = Path(__file__).with_name("dsprites_twins.npz")  # written by benchmarks/dsprites_twins.py
 
 
 def square(u: np.ndarray, v: np.ndarray, half_side: float = 9.6) -> np.ndarray:
@@ -65,6 +68,18 @@ def render(classes: np.ndarray) -> np.ndarray:
             corner, u, v = sprite_frame(classes[rows])
             windows[rows, corner[:, 1], corner[:, 0]] = inside(u, v) * np.uint8(255)
     return images
+
+
+def first_twin(classes: np.ndarray) -> np.ndarray:
+    """For (N, 5) classes, the full grid's first row with the same image, without drawing any."""
+    rows = np.ravel_multi_index(tuple(classes.T), tuple(FACTORS.values()))
+    return rows - _rows_back()[rows]
+
+
+@cache
+def _rows_back() -> np.ndarray:
+    with np.load(TWINS) as stored:
+        return stored["back"]
 
 
 def tint(images: np.ndarray, colours: ArrayLike) -> np.ndarray:
