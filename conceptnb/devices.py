@@ -8,7 +8,7 @@ from torch import nn
 
 from conceptnb.errors import ConceptnbError
 
-__all__ = ["pick_device", "place", "seeded"]
+__all__ = ["has_bfloat16", "pick_device", "place", "seeded"]
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
@@ -25,6 +25,13 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
     if device.type not in ("cpu", "meta") and f"{device.type}:{device.index or 0}" not in present:
         raise ConceptnbError(f"This machine has no device '{name}'. Choose from: {choices}.")
     return device
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in bfloat16 itself. Emulating it is slower than float32."""
+    if device.type == "cpu":
+        return any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
+    return device.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def place(model: nn.Module, device: torch.device) -> nn.Module:

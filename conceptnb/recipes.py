@@ -24,7 +24,7 @@ class Recipe:
     warmup_epochs: int = 0  # the rate climbs from 1e-7 during these
     decay: float = 1.0  # and is multiplied by this after each later epoch
     patience: int | None = None  # stop after this many epochs without a better held-out loss
-    mixed_precision: bool = False  # bfloat16 where it is safe; meant for GPUs
+    mixed_precision: bool = False  # bfloat16 where it is safe, if the device has it
     compile: bool = False  # pass the loss through torch.compile; meant for GPUs
 
     def __post_init__(self) -> None:

@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 from conceptnb.batches import BLOCK, Batch, Feed, as_input, evaluating, infer, shuffled
 from conceptnb.caching import reusing
 from conceptnb.data import ConceptData
-from conceptnb.devices import pick_device, place, seeded
+from conceptnb.devices import has_bfloat16, pick_device, place, seeded
 from conceptnb.errors import ConceptnbError
 from conceptnb.recipes import Recipe, recipe_for
 
@@ -66,6 +66,7 @@ def train(
     place(model, device).train()
     optimiser = _optimiser(model, recipe, device)
     step_loss = torch.compile(loss, mode="reduce-overhead") if recipe.compile else loss
+    bfloat16 = recipe.mixed_precision and has_bfloat16(device)
     losses = torch.zeros(steps, device=device)
     curve = {0: _measure(model, loss, held_feed, score, seed, device)}
     best_step, best_weights = 0, copy.deepcopy(model.state_dict()) if recipe.patience else {}
@@ -74,7 +75,7 @@ def train(
         batches = shuffled(examples, recipe.batch_size)
         for step in range(1, steps + 1):
             optimiser.param_groups[0]["lr"] = recipe.learning_rate(step - 1, per_epoch)
-            with torch.autocast(device.type, torch.bfloat16, enabled=recipe.mixed_precision):
+            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
                 value = step_loss(model, feed[next(batches)])
             optimiser.zero_grad()
             value.backward()

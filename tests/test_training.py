@@ -131,13 +131,15 @@ def test_early_stopping_returns_the_best_weights(sprites):
     assert final.item() == pytest.approx(curve.held_out_loss.min(), abs=1e-5)
 
 
-def test_mixed_precision_computes_in_bfloat16_and_keeps_float32_weights():
+@pytest.mark.parametrize(("native", "used"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_mixed_precision_needs_the_processor_and_keeps_float32_weights(monkeypatch, native, used):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "amx_bf16": native})
     model, seen = nn.Linear(3, 2), []
     model.register_forward_hook(lambda module, inputs, output: seen.append(output.dtype))
     examples = Batch(torch.eye(3), torch.zeros(3, 1), torch.tensor([0, 1, 0]))
     recipe = Recipe(steps=1, mixed_precision=True)
     train(model, models.label_loss, examples, recipe, seed=0, **QUIET)
-    assert (seen, model.weight.dtype) == ([torch.bfloat16], torch.float32)
+    assert (seen, model.weight.dtype) == ([used], torch.float32)
 
 
 def test_schedules():

@@ -1,4 +1,9 @@
-"""What the stored experiments and the chapters' live runs have in common."""
+"""What the stored experiments and the chapters' live runs have in common.
+
+Two settings make a trial cheaper and change its numbers, so a grid has to ask for them.
+``probe="forest"`` goes to ``CME`` and ``probe_accuracy``, and to ``ConceptProbe`` as ``kind``.
+``mixed_precision=True`` is part of the recipe, and trains in bfloat16 where the processor has it.
+"""
 
 from functools import lru_cache
 from itertools import product

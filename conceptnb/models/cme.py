@@ -69,9 +69,16 @@ class CME:
     """
 
     def __init__(
-        self, network: nn.Module, layers: Sequence[str], *, rounds: int = 40, seed: int
+        self,
+        network: nn.Module,
+        layers: Sequence[str],
+        *,
+        rounds: int = 40,
+        probe: str = "boosted",
+        seed: int,
     ) -> None:
         self.network, self.layers, self.rounds, self.seed = network, layers, rounds, seed
+        self.probe = probe  # the kind of ConceptProbe
 
     def fit_concepts(self, annotated: ConceptData) -> Self:
         """Fit a probe to each layer on 85% of the annotations; the rest choose among layers."""
@@ -79,7 +86,9 @@ class CME:
             raise ValueError(f"Expected a list of layer names; got {self.layers!r}.")
         fitting, validation = annotated.annotated().split(0.85, 0.15, seed=self.seed)
         self.probes_ = {
-            layer: ConceptProbe(rounds=self.rounds, seed=self.seed).fit(hidden, fitting.concepts)
+            layer: ConceptProbe(rounds=self.rounds, kind=self.probe, seed=self.seed).fit(
+                hidden, fitting.concepts
+            )
             for layer, hidden in activations(self.network, fitting, self.layers).items()
         }
         self.validation_ = self.layer_accuracy(validation)

@@ -1,11 +1,16 @@
-"""Reading concepts out of any features, with one boosted-tree classifier per concept."""
+"""Reading concepts out of any features, with one ensemble of trees per concept."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+)
 
 from conceptnb.caching import recall
 from conceptnb.data import ConceptData
@@ -18,11 +23,15 @@ class ConceptProbe:
     """Features (N, D) -> concept values (N, concepts). Annotations of -1 are ignored.
 
     Kazhdan et al. use scikit-learn's default booster. We take fewer, larger boosting ``rounds``,
-    because the book fits thousands of these.
+    because the book fits thousands of these. A booster grows a tree for each value of a concept in
+    each round. ``kind="forest"`` grows ``rounds`` extremely randomised trees in all: much cheaper,
+    about as accurate, and one step further from the paper.
     """
 
-    def __init__(self, *, rounds: int = 40, seed: int) -> None:
-        self.rounds, self.seed = rounds, seed
+    def __init__(self, *, rounds: int = 40, kind: str = "boosted", seed: int) -> None:
+        if kind not in ("boosted", "forest"):
+            raise ValueError(f"A probe is 'boosted' or 'forest'; got {kind!r}.")
+        self.rounds, self.kind, self.seed = rounds, kind, seed
 
     def fit(self, features: ArrayLike, concepts: ArrayLike) -> Self:
         """Fit each concept's classifier to the rows in which that concept is annotated."""
@@ -48,6 +57,9 @@ class ConceptProbe:
     def _classifier(self, width: int, values: int) -> Any:
         if values == 1:
             return DummyClassifier()
+        if self.kind == "forest":  # random thresholds need more candidates than the usual √D
+            tried = min(width, round(3 * math.sqrt(width)))
+            return ExtraTreesClassifier(self.rounds, max_features=tried, random_state=self.seed)
         shared = {"learning_rate": 0.25, "min_samples_leaf": 5, "random_state": self.seed}
         if width > 32:  # a network's layer: each split looks at a random √D of its units
             return GradientBoostingClassifier(
@@ -64,9 +76,15 @@ class ConceptProbe:
 
 
 def probe_accuracy(
-    model: VAE, annotated: ConceptData, test: ConceptData, *, rounds: int = 40, seed: int
+    model: VAE,
+    annotated: ConceptData,
+    test: ConceptData,
+    *,
+    rounds: int = 40,
+    probe: str = "boosted",
+    seed: int,
 ) -> dict[str, float]:
     """Per-concept test accuracy of a probe on the posterior means. It costs annotations too."""
-    probe = ConceptProbe(rounds=rounds, seed=seed)
-    probe.fit(posterior(model, annotated)[0], annotated.concepts)
-    return test.accuracy(probe.predict(posterior(model, test)[0]))
+    reader = ConceptProbe(rounds=rounds, kind=probe, seed=seed)
+    reader.fit(posterior(model, annotated)[0], annotated.concepts)
+    return test.accuracy(reader.predict(posterior(model, test)[0]))

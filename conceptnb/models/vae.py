@@ -74,6 +74,8 @@ def sample(mu: Tensor, logvar: Tensor) -> Tensor:
 
 def reconstruction_error(logits: Tensor, x: Tensor, weights: Tensor | None = None) -> Tensor:
     """−log p(x|z): Bernoulli cross-entropy, summed over pixels (optionally weighted)."""
+    if x.ndim == 4 and weights is None:  # the order in which images are stored, which saves copies
+        logits, x = logits.movedim(1, -1), x.movedim(1, -1)
     return F.binary_cross_entropy_with_logits(logits, x, weights, reduction="sum") / len(x)
 
 

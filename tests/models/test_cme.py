@@ -72,13 +72,25 @@ def test_a_layer_that_runs_never_or_twice_is_refused(lamps, layer):
         models.activations(Foreign(), lamps, [layer])
 
 
+@pytest.mark.parametrize("kind", ["boosted", "forest"])
 @pytest.mark.parametrize("width", [3, 40])
-def test_the_probe_skips_missing_annotations_and_copes_with_a_constant_concept(width):
+def test_the_probe_skips_missing_annotations_and_copes_with_a_constant_concept(width, kind):
     values = np.arange(90) % 3
     features = values[:, None] + np.zeros(width)
     concepts = np.stack([np.where(np.arange(90) < 30, values, -1), np.full(90, 4)], axis=1)
-    predicted = models.ConceptProbe(rounds=5, seed=0).fit(features, concepts).predict(features)
-    assert predicted.tolist() == [[value, 4] for value in values]
+    probe = models.ConceptProbe(rounds=5, kind=kind, seed=0).fit(features, concepts)
+    assert probe.predict(features).tolist() == [[value, 4] for value in values]
+
+
+def test_cme_grows_a_forest_only_on_request(lamps):
+    def ensemble(**options):
+        cme = models.CME(Foreign(), ["rows.top"], rounds=2, seed=0, **options).fit_concepts(lamps)
+        return type(cme.probes_["rows.top"].classifiers_[0]).__name__
+
+    assert ensemble() == "GradientBoostingClassifier"
+    assert ensemble(probe="forest") == "ExtraTreesClassifier"
+    with pytest.raises(ValueError, match="'boosted' or 'forest'; got 'trees'"):
+        ensemble(probe="trees")
 
 
 def test_the_tree_needs_labels(lamps):

@@ -99,3 +99,13 @@ def test_drawing_a_posterior_mean_gives_the_reconstruction(sprites):
     assert np.abs(drawn - 255 * model(as_input(sprites[:3].images())).detach().numpy()).max() < 0.51
     with pytest.raises(ValueError, match=r"shape \(N, 10\)"):
         models.draw(model, np.zeros((1, 3)))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_reordering_the_pixels_changes_no_bit_of_the_reconstruction_error(channels):
+    stored = torch.rand(2, 8, 16, 16, channels, generator=torch.Generator().manual_seed(0))
+    x, logits = stored[0].movedim(-1, 1), stored[1].logit().movedim(-1, 1).requires_grad_()
+    plain = torch.nn.functional.binary_cross_entropy_with_logits(logits, x, reduction="sum") / 8
+    ours = models.reconstruction_error(logits, x)
+    assert ours == plain
+    assert torch.equal(*(torch.autograd.grad(loss, logits)[0] for loss in (ours, plain)))

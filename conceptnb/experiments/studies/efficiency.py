@@ -27,6 +27,7 @@ def trial(
     seed: int,
     device: str,
     rounds: int = 0,
+    probe: str = "boosted",
     layers: str = "",
     **recipe: Any,
 ) -> dict[str, Any]:
@@ -49,7 +50,10 @@ def trial(
 
         def score(model: models.VAE) -> dict[str, float]:
             return named(
-                "at", models.probe_accuracy(model, annotated, test, rounds=rounds, seed=seed)
+                "at",
+                models.probe_accuracy(
+                    model, annotated, test, rounds=rounds, probe=probe, seed=seed
+                ),
             )
 
         options |= {"pairs": pairs, "score": score}
@@ -59,7 +63,7 @@ def trial(
     else:
         classifier = models.Classifier(shape, training.n_classes, network=network, seed=seed)
         train(classifier, models.label_loss, training, plan, **options)
-        cme = models.CME(classifier, layers.split(), rounds=rounds, seed=seed)
+        cme = models.CME(classifier, layers.split(), rounds=rounds, probe=probe, seed=seed)
         accuracy = test.accuracy(cme.fit_concepts(annotated).predict_concepts(test))
         given |= {"labels": len(training), "images": len(training)}
     curves = {} if method == "cme" else {"curve_step": curve.index, "curve_accuracy": curve["at"]}

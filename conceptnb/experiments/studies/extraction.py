@@ -32,6 +32,7 @@ def trial(
     seed: int,
     device: str,
     rounds: int = 0,
+    probe: str = "boosted",
     layers: str = "",
     **recipe: Any,
 ) -> dict[str, Any]:
@@ -58,7 +59,7 @@ def trial(
             source_model = models.Classifier(shape, training.n_classes, network=network, seed=seed)
         if method == "cme":
             train(source_model, models.label_loss, training, plan, **options)
-        cme = models.CME(source_model, layers.split(), rounds=rounds, seed=seed)
+        cme = models.CME(source_model, layers.split(), rounds=rounds, probe=probe, seed=seed)
         cme.fit_concepts(annotated)
         seen, unseen = (cme.predict_concepts(part) for part in (training[-TREE_LABELS:], test))
         results["chosen_layers"] = " ".join(cme.layers_.values())

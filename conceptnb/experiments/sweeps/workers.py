@@ -19,6 +19,12 @@ __all__ = ["DaskPool", "LocalPool", "Pool"]
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+# Left alone, glibc returns a batch's tensors to the system after each step, and the next step pays
+# a page fault for every 4 kB of them. Other C libraries ignore this variable.
+KEEP_MEMORY = {
+    "GLIBC_TUNABLES": f"glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**28}"
+    ":glibc.malloc.hugetlb=1"
+}
 
 
 class Pool(Protocol):
@@ -58,7 +64,10 @@ class LocalPool:
             self.latest[slot] = self.workers[slot].submit(*call)
         except (KeyError, BrokenExecutor):  # the slot has no worker yet, or its worker died
             self.workers[slot] = ProcessPoolExecutor(
-                1, initializer=end_with_parent, initargs=(os.getpid(),), env=ONE_THREAD
+                1,
+                initializer=end_with_parent,
+                initargs=(os.getpid(),),
+                env=ONE_THREAD | KEEP_MEMORY,
             )
             self.latest[slot] = self.workers[slot].submit(*call)
         return self.latest[slot]
