@@ -32,6 +32,7 @@ def setup(profile: str, device: str | torch.device, seed: int, source: str) -> t
         raise ConceptnbError(f"The seed must be a whole number, 0 or more; got {seed!r}.")
     chosen = pick_device(device)
     torch.manual_seed(seed)
+    outputs.start_numbering()
     reuse.enable()
     plt.close(plt.figure())  # starts the backend, which would otherwise reset part of the style
     plt.rcParams.update(STYLE)

@@ -21,6 +21,7 @@ def show(figure: Any, *, caption: str, alt: str) -> None:
     """
     outputs.require_text(caption=caption, alt=alt)
     png, width, pixelated = encode(figure)
+    caption = outputs.numbered(caption, alt)
     image = outputs.image(outputs.data_uri(png), alt, width, pixelated=pixelated)
     bundle = {"text/html": outputs.figure(image, caption, "figure"), "text/plain": f"[{alt}]"}
     outputs.emit("figure", bundle, width=width)

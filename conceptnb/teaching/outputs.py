@@ -14,6 +14,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 NOTICE_COLOURS = {"good": "#009E73", "bad": "#D55E00", "note": "#E69F00", "todo": "#888888"}
 
+figure_numbers: dict[str, int] = {}  # by alt text; empty until a chapter is set up
 _markdown = MarkdownIt("commonmark", {"html": False}).use(
     dollarmath_plugin, allow_space=False, renderer=lambda tex, _: rf"\({escape(tex)}\)"
 )
@@ -34,6 +35,18 @@ def require_text(**texts: str) -> None:
     for name, text in texts.items():
         if not isinstance(text, str) or not text.strip():
             raise ValueError(f"Expected a sentence for {name}; got {text!r}.")
+
+
+def numbered(caption: str, alt: str) -> str:
+    """In a chapter, ``caption`` after its figure's number, which a second showing keeps."""
+    if not figure_numbers:
+        return caption
+    return f"**Figure {figure_numbers.setdefault(alt, len(figure_numbers))}.** {caption}"
+
+
+def start_numbering() -> None:
+    figure_numbers.clear()
+    figure_numbers[""] = 0
 
 
 def figure(body: str, caption: str, kind: str) -> str:

@@ -89,6 +89,7 @@ def slider(
     axes = [_axis(name, options, start) for name, options in values.items()]
     panels = [Panel([axis]) for axis in axes] if separately else [Panel(axes)]
     _draw_frames(draw, axes, panels)
+    caption = outputs.numbered(caption, alt)
     body = "".join(_static_panel(panel, alt) for panel in panels)
     body = f'<div class="cnb-panels" style="display:flex;flex-wrap:wrap;gap:1em">{body}</div>'
     live = ipywidgets.VBox(

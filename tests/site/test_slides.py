@@ -16,7 +16,7 @@ FAULTS = """() => {
     for (const folded of [null, ...frame.querySelectorAll("details")]) {
       if (folded) folded.open = true;
       for (const part of frame.querySelectorAll(
-        "h2, p, li, td, img, input, summary, figcaption, pre span, mjx-container > svg"
+        "h2, p, li, td, .cnb-card, img, input, summary, figcaption, pre span, mjx-container > svg"
       )) {
         const box = part.getBoundingClientRect();
         if (!box.width || part.matches("details:not([open]) > :not(summary), " +
@@ -28,7 +28,12 @@ FAULTS = """() => {
       }
       if (folded) folded.open = false;
     }
-    if (parseFloat(getComputedStyle(frame).fontSize) < 18) faults.add("has tiny text");
+    if (parseFloat(getComputedStyle(frame).fontSize) < 20) faults.add("has tiny text");
+    if ([...frame.querySelectorAll("pre")].some(
+      (e) => parseFloat(getComputedStyle(e).fontSize) < 16))
+      faults.add("has tiny code");
+    if ([...frame.querySelectorAll("img")].some((e) => !e.naturalWidth))
+      faults.add("lacks a picture");
     if (frame.querySelector("[data-mjx-error], [fill=red], .math:not(:has(svg))"))
       faults.add("has maths that is not typeset");
     return [...faults].map((fault) => `slide ${index + 1} ${fault}`);
@@ -36,11 +41,10 @@ FAULTS = """() => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def decks(tmp_path_factory):
-    out = tmp_path_factory.mktemp("slides")
-    write_slides(CHAPTERS, out)
-    return out
+@pytest.fixture
+def sample_deck(page, sample_chapter, tmp_path):
+    write_slides([sample_chapter], tmp_path)
+    open_deck(page, tmp_path / "01_sample.html")
 
 
 def open_deck(page, path):
@@ -61,32 +65,44 @@ def go_to(page, selector):
     )
 
 
-def test_every_slide_fits_with_its_maths_typeset_and_nothing_comes_from_outside(page, decks):
+@pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
+def test_every_slide_fits_with_its_maths_and_nothing_comes_from_outside(page, chapter, tmp_path):
     faults = []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("requestfailed", lambda request: faults.append(request.url))
-    for chapter in CHAPTERS:
-        open_deck(page, decks / f"{chapter.stem}.html")
-        faults += [f"{chapter.stem}: {fault}" for fault in page.evaluate(FAULTS)]
-        assert "_solution" not in page.text_content("body")
-    assert faults == []
+    write_slides([chapter], tmp_path)
+    open_deck(page, tmp_path / f"{chapter.stem}.html")
+    assert faults + page.evaluate(FAULTS) == []
+    assert "_solution" not in page.text_content("body")
     assert page.outside == []
 
-    page.evaluate("document.querySelector('.objectives ul').innerHTML += '<li>x</li>'.repeat(30)")
-    assert page.evaluate(FAULTS) == ["slide 2 overflows"]
+
+@pytest.mark.xdist_group("sample")
+def test_the_check_notices_a_slide_that_overflows(page, sample_deck):
+    assert page.evaluate(FAULTS) == []
+    page.evaluate("document.querySelector('.beside:has(p)').innerHTML += '<p>x</p>'.repeat(30)")
+    assert page.evaluate(FAULTS) == ["slide 3 overflows"]
 
 
-def test_a_lecturer_can_use_a_slider_a_quiz_and_the_notes(page, decks):
-    open_deck(page, decks / "02_concept_bottlenecks.html")
+@pytest.mark.xdist_group("sample")
+def test_a_lecturer_can_use_a_slider_a_clicker_a_quiz_and_the_notes(page, sample_deck):
     number = go_to(page, "input")
-    picture = page.locator(".present img")
+    control, picture = page.locator(".present input").nth(1), page.locator(".present img").nth(1)
     before = picture.get_attribute("src")
-    page.focus(".present input")
-    page.keyboard.press("ArrowRight")
+    control.focus()
+    page.keyboard.press("-")
     assert picture.get_attribute("src") != before
+    page.keyboard.press("+")
+    assert picture.get_attribute("src") == before
     assert page.evaluate("Reveal.getIndices().h") == number
-    page.keyboard.press("PageDown")  # as from a clicker
-    assert page.evaluate("Reveal.getIndices().h") == number + 1
+    clicks = {"ArrowRight": 1, "ArrowDown": 1, "PageDown": 1, "ArrowLeft": -1, "ArrowUp": -1}
+    for key, step in clicks.items():
+        control.click()
+        value = control.input_value()
+        page.keyboard.press(key)
+        assert page.evaluate("Reveal.getIndices().h") == number + step
+        go_to(page, "input")
+        assert control.input_value() == value
 
     go_to(page, ".quiz")
     answers = page.locator(".present details > p:visible")

@@ -1,20 +1,23 @@
 """Cutting source code down to what can be read on a slide."""
 
 import ast
+import re
+import textwrap
 
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from conceptnb.tools.publish.blocks import render
+from conceptnb.errors import ConceptnbError
 
-__all__ = ["MAX_LINES", "code_style", "listing", "short_listings"]
+__all__ = ["code_style", "listing", "shorten"]
 
-MAX_LINES = 17
+Definition = ast.FunctionDef | ast.ClassDef
 
 
 def listing(code: str) -> str:
     """Highlighted code. The style sheet sizes it by its longest line."""
+    code = re.sub(r"\n{3,}", "\n\n", code.strip())
     columns = max(map(len, code.split("\n")))
     return highlight(code, PythonLexer(), HtmlFormatter(cssstyles=f"--columns:{columns}"))
 
@@ -23,32 +26,33 @@ def code_style() -> str:
     return "\n".join(HtmlFormatter(style="xcode").get_token_style_defs(".highlight"))
 
 
-def short_listings(source: str) -> list[str]:
-    """HTML for each slideful of ``source``. A definition that no slide can hold is left out.
-
-    Each stands under the summary of its docstring, with its checks of bad input cut to a comment.
-    """
-    slides: list[str] = []
-    room = 0  # the lines that are left on the last slide
-    for node in ast.parse(source).body:
-        if not isinstance(node, ast.FunctionDef | ast.ClassDef):
-            continue
-        lines, summary = source.split("\n")[: node.end_lineno], ast.get_docstring(node) or ""
-        for inner in reversed(node.body):
-            place = slice(inner.lineno - 1, inner.end_lineno)
-            if summary and inner is node.body[0]:
-                del lines[place]
-            elif isinstance(inner, ast.If) and _only_raises(inner):
-                lines[place] = [" " * inner.col_offset + "...  # reject bad input"]
-        lines = lines[node.lineno - 1 :]
-        html = render(summary.partition("\n\n")[0]) + listing("\n".join(lines))
-        needed = len(lines) + 5  # with the summary and the margins
-        if needed <= room:
-            slides[-1], room = slides[-1] + html, room - needed
-        elif len(lines) <= MAX_LINES:
-            slides, room = [*slides, html], MAX_LINES + 3 - needed
-    return slides
+def shorten(source: str, only: str = "") -> str:
+    """``source``, or ``only`` one definition in it, without docstrings and checks of bad input."""
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # IPython's own syntax
+        return source
+    definitions = [node for node in ast.walk(tree) if isinstance(node, Definition)]
+    lines = dict(enumerate(source.split("\n"), start=1))
+    if only:
+        chosen = next((node for node in definitions if node.name == only), None)
+        if chosen is None:
+            names = ", ".join(["code", *(node.name for node in definitions)])
+            raise ConceptnbError(f"Its code does not define {only!r}. Choose from: {names}.")
+        lines = {number: lines[number] for number in _span(chosen)}
+    for node in definitions:
+        for inner in node.body:
+            is_docstring = inner is node.body[0] and ast.get_docstring(node)
+            if inner.lineno in lines and (is_docstring or _only_raises(inner)):
+                lines = {k: line for k, line in lines.items() if k not in _span(inner)}
+                if not is_docstring:
+                    lines[inner.lineno] = " " * inner.col_offset + "...  # reject bad input"
+    return textwrap.dedent("\n".join(lines[number] for number in sorted(lines)))
 
 
-def _only_raises(check: ast.If) -> bool:
-    return isinstance(check.body[0], ast.Raise) and not check.orelse
+def _span(node: ast.stmt) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _only_raises(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise) and not node.orelse

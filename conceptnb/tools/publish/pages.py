@@ -5,17 +5,24 @@ import re
 from nbformat import NotebookNode
 
 from conceptnb.tools.publish import notebook as nb
+from conceptnb.tools.publish.exhibits import Exhibit, find_exhibits
 from conceptnb.tools.publish.prose import as_plain_text, substitute
 
 LINK = r"(?<!!)\[(?P<text>[^\[\]]+)\]\((?P<target>[^()\s]+)\)"
+CITED_FIGURE = r'<span data-glue="fig_\w+">Figure (\d+)</span>'
 PROMPTS = {"solution": "solution", "check": "the check", "hide-input": "the code"}
 
 
 def as_page(notebook: NotebookNode) -> NotebookNode:
     """Fold, hide and relink the cells of ``notebook``, in place."""
     notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    notebook.cells = [cell for cell in notebook.cells if "slides" not in nb.tags(cell)]
+    for exhibit in find_exhibits(notebook):
+        if exhibit.number:
+            _number(exhibit)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
+            cell.source = re.sub(CITED_FIGURE, r'<a href="#figure-\1">Figure \1</a>', cell.source)
             cell.source = as_plain_text(cell.source)
             cell.source = substitute(LINK, _relink, cell.source)
         elif cell.cell_type == "code":
@@ -50,6 +57,16 @@ def _relink(link: re.Match[str]) -> str:
     return f"[{link['text']}]({target})"
 
 
+def _number(exhibit: Exhibit) -> None:
+    """Give a figure or a table its anchor, and its number at the start of its caption."""
+    html = exhibit.output.data["text/html"].replace(
+        "<figure ", f'<figure id="{exhibit.anchor}" ', 1
+    )
+    start = r"(<figcaption[^>]*>)(<strong>Figure \d+\.</strong> )?"
+    html = re.sub(start, rf"\1<strong>{exhibit.label}.</strong> ", html)
+    exhibit.output.data["text/html"] = html
+
+
 def _fold(cell: NotebookNode) -> None:
     if "version" in nb.tags(cell):  # it only matters to someone who runs the notebook
         nb.add_tag(cell, "remove-cell")
@@ -57,10 +74,18 @@ def _fold(cell: NotebookNode) -> None:
     if nb.only_calls(cell, nb.BOOKKEEPING | {"show_source"}):
         nb.add_tag(cell, "remove-input" if cell.outputs else "remove-cell")
         return
+    if "answer" in nb.tags(cell):  # a cell has only one prompt, so folded code is left out
+        tags = ["remove-input" if tag == "hide-input" else tag for tag in nb.tags(cell)]
+        cell.metadata["tags"] = [*tags, "hide-output"]
+        cell.metadata["mystnb"] = _prompts("the answer")
+        return
     for tag, what in PROMPTS.items():
         if tag in nb.tags(cell):
             what = "the imports" if cell.source.startswith("# Imports") else what
             nb.add_tag(cell, "hide-cell" if tag == "solution" else "hide-input")
-            prompts = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
-            cell.metadata["mystnb"] = prompts
+            cell.metadata["mystnb"] = _prompts(what)
             return
+
+
+def _prompts(what: str) -> dict[str, str]:
+    return {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}

@@ -1,7 +1,8 @@
 """Writing computed values into a chapter's Markdown cells.
 
 An author writes ``{{ accuracy }}``. It becomes ``<span data-glue="accuracy">97.1%</span>``, which
-reads as plain text in any notebook viewer and is rewritten after every run.
+reads as plain text in any notebook viewer and is rewritten after every run. In the same way,
+``{{ fig_map }}`` becomes "Figure 3" if the third figure's cell is tagged ``name:map``.
 """
 
 import re
@@ -13,6 +14,7 @@ from typing import Any
 from nbformat import NotebookNode
 
 from conceptnb.errors import ConceptnbError
+from conceptnb.tools.publish.exhibits import PICTURES, find_exhibits, tagged
 from conceptnb.tools.publish.notebook import facts, read, record, require_outputs
 
 # Code and maths come first, so that whatever lies inside them is passed over.
@@ -32,26 +34,48 @@ def substitute(pattern: str, replace: Callable[[re.Match[str]], str], markdown: 
 
 def fill(notebook: NotebookNode) -> list[str]:
     """Write the stored run's values into the prose, and return a sentence for each fault."""
-    values, faults = {"run_time": describe_run(record(notebook))}, []
+    values, faults = computed_values(notebook)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source, missing = fill_text(cell.source, values)
+            faults += missing
+    return faults
+
+
+def computed_values(notebook: NotebookNode) -> tuple[dict[str, str], list[str]]:
+    """The text for each name that the prose may use, and a sentence for each fault."""
+    values = {"run_time": describe_run(record(notebook))} if record(notebook) else {}
+    names = [name for cell in notebook.cells for name in tagged(cell, "name")]
+    twice = sorted({name for name in names if names.count(name) > 1})
+    faults = [f"Two cells are tagged name:{name}." for name in twice]
+    for exhibit in find_exhibits(notebook):
+        if exhibit.name and exhibit.kind in PICTURES:
+            values[f"fig_{exhibit.name}"] = exhibit.label
     for glued in facts(notebook.cells, "glue"):
         for name, value in glued["values"].items():
             if values.setdefault(name, value) != value:
                 faults.append(f"'{name}' is glued twice, with different values.")
+    return values, faults
+
+
+def fill_text(markdown: str, values: dict[str, str]) -> tuple[str, list[str]]:
+    """``markdown`` with ``values`` written in, and a sentence for each that is missing."""
+    faults = []
 
     def replace(match: re.Match[str]) -> str:
         name = match["new"] or match["old"]
         if name not in values:
-            faults.append(f"The text uses {{{{ {name} }}}}, but no cell calls glue({name}=…).")
+            cause = f"no cell calls glue({name}=…)"
+            if name.startswith("fig_"):
+                cause = f"no figure's cell is tagged name:{name.removeprefix('fig_')}"
+            faults.append(f"The text uses {{{{ {name} }}}}, but {cause}.")
             return f"{{{{ {name} }}}}"
         text = re.sub(
             r"[$*_`|\[\]]", lambda sign: f"&#{ord(sign[0])};", escape(values[name], False)
         )
         return f'<span data-glue="{name}">{text}</span>'
 
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = substitute(SLOT, replace, cell.source)
-    return faults
+    return substitute(SLOT, replace, markdown), faults
 
 
 def read_filled(path: Path, *, draft: bool = False) -> NotebookNode:

@@ -9,7 +9,7 @@ window.MathJax = {
 const SMALLEST = 16; // pixels of body text, on a slide that is 720 high
 
 function overflows(frame) {
-  const boxes = [frame, ...frame.querySelectorAll(".body, pre, .math.block, figure, figcaption")];
+  const boxes = [frame, ...frame.querySelectorAll(".body, .beside, pre, .math.block, figure, figcaption")];
   return boxes.some((box) => box.clientHeight &&
     (box.scrollHeight > box.clientHeight + 2 || box.scrollWidth > box.clientWidth + 2));
 }
@@ -31,10 +31,22 @@ document.addEventListener("click", (event) => {
   }
 });
 
-// A slider keeps the arrow keys. It gives up the rest, such as those that a clicker sends.
+// Every arrow turns the slide, since a clicker may send any. + and − move the slider last touched.
+const STEPS = { "+": 1, "=": 1, "-": -1 };
+let touched;
+document.addEventListener("focusin", ({ target }) => target.matches("input") && (touched = target));
 document.addEventListener("keydown", (event) => {
-  const own = /^(Arrow|Home|End|Tab|Shift)/.test(event.key);
-  if (event.target.matches("input[type=range]") && !own) event.target.blur();
+  if (event.ctrlKey || event.metaKey || /^(Tab|Shift)$/.test(event.key)) return;
+  if (event.target.matches("input[type=range]")) {
+    event.preventDefault();
+    event.target.blur();
+  }
+  const sliders = [...document.querySelectorAll(".present input[type=range]")];
+  const slider = sliders.includes(touched) ? touched : sliders[0];
+  if (slider && event.key in STEPS) {
+    slider.stepUp(STEPS[event.key]);
+    slider.dispatchEvent(new Event("input", { bubbles: true }));
+  }
 }, true);
 
 window.addEventListener("load", async () => {
@@ -55,7 +67,7 @@ window.addEventListener("load", async () => {
   }
   Reveal.initialize({
     width: 1280, height: 720, margin: 0, maxScale: 4, center: false, transition: "none",
-    hash: true, slideNumber: "c/t", controlsTutorial: false, scrollActivationWidth: null,
+    navigationMode: "linear", hash: true, slideNumber: "c/t", controlsTutorial: false, scrollActivationWidth: null,
     plugins: [RevealNotes],
   });
 });

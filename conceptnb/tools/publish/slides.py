@@ -9,7 +9,7 @@ from conceptnb.errors import ConceptnbError
 from conceptnb.tools.publish import prose
 from conceptnb.tools.publish.assets import find_mathjax, find_reveal
 from conceptnb.tools.publish.listings import code_style
-from conceptnb.tools.publish.storyboard import Slide, storyboard
+from conceptnb.tools.publish.slide_script import Slide, read_slides
 
 __all__ = ["write_slides"]
 
@@ -43,18 +43,19 @@ PAGE = """\
 </html>
 """
 KEYS = (
-    '<p class="keys"><kbd>→</kbd> next <kbd>F</kbd> full screen <kbd>S</kbd> speaker\'s notes '
-    '<kbd>Esc</kbd> all slides <a href="../site/{name}.html">Read the chapter</a></p>'
+    "<kbd>→</kbd> next <kbd>+</kbd><kbd>−</kbd> slider <kbd>F</kbd> full screen "
+    "<kbd>S</kbd> notes <kbd>Esc</kbd> all slides"
 )
 
 
-def write_slides(chapters: Sequence[Path], out: Path) -> None:
-    """Write ``out/NN_name.html`` for each chapter, and ``out/assets`` for all of them.
+def write_slides(chapters: Sequence[Path], out: Path, *, draft: bool = False) -> dict[str, int]:
+    """Write ``out/NN_name.html`` for each chapter, and ``out/assets``. Return the decks' lengths.
 
-    A deck's only link is to its chapter in ``../site``, which is where a workshop keeps the book.
+    A deck links to its chapter if that is in ``../site``, which is where a workshop keeps the book.
+    A ``draft`` needs no current run.
     """
     reveal, mathjax = find_reveal(), find_mathjax()
-    decks = {path.stem: _deck(path) for path in chapters}  # so that a fault leaves nothing behind
+    decks = {path.stem: _deck(path, draft) for path in chapters}  # a fault leaves nothing behind
     assets = out / "assets"
     assets.mkdir(parents=True, exist_ok=True)
     for source, name in REVEAL.items():
@@ -62,23 +63,27 @@ def write_slides(chapters: Sequence[Path], out: Path) -> None:
     for file in (mathjax, *(Path(__file__).with_suffix(end) for end in (".css", ".js"))):
         shutil.copyfile(file, assets / file.name)
     (assets / "code.css").write_text(code_style(), encoding="utf-8")
-    for name, page in decks.items():
+    for name, slides in decks.items():
+        chapter = f"site/{name}.html"
+        link = f' <a href="../{chapter}">Read the chapter</a>' * (out.parent / chapter).is_file()
+        slides[0].body += f'<p class="keys">{KEYS}{link}</p>'
+        title = re.sub(r"<[^>]*>", "", slides[0].title)
+        page = PAGE.format(title=title, slides="\n".join(map(_section, slides)))
         (out / f"{name}.html").write_text(page, encoding="utf-8")
+    return {name: len(slides) for name, slides in decks.items()}
 
 
-def _deck(path: Path) -> str:
-    slides = storyboard(prose.read_filled(path))
-    if not slides or slides[0].kind != "title":
-        raise ConceptnbError(f'{path.stem} has no title. Begin its first cell with "# N. Title".')
-    slides[0].body += KEYS.format(name=path.stem)
-    title = re.sub(r"<[^>]*>", "", slides[0].title)
-    return PAGE.format(title=title, slides="\n".join(map(_section, slides)))
+def _deck(path: Path, draft: bool) -> list[Slide]:
+    notebook = prose.read_filled(path, draft=draft)
+    try:
+        return read_slides(notebook)
+    except ConceptnbError as error:
+        raise ConceptnbError(f"{path.stem}: {error}") from None
 
 
 def _section(slide: Slide) -> str:
-    header = f"<header><p>{slide.part}</p><h2>{slide.title}</h2></header>"
-    notes = "".join(dict.fromkeys(slide.notes))
+    header = f"<header><p>{slide.section}</p><h2>{slide.title}</h2></header>"
     return (
-        f'<section><div class="frame {slide.kind}">{header}<div class="body">{slide.body}</div>'
-        f'</div><aside class="notes">{notes}</aside></section>'
+        f'<section><div class="frame {slide.look}">{header}<div class="body">{slide.body}</div>'
+        f'</div><aside class="notes">{slide.notes}</aside></section>'
     )

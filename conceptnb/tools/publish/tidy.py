@@ -83,11 +83,15 @@ def _without_paths(text: str, folder: Path) -> str:
 def fold(notebook: NotebookNode) -> None:
     """Add what follows from the cells' tags, which an edit through a text copy may have lost."""
     for cell in notebook.cells:
+        if "slides" in tags(cell):
+            cell.metadata["jupyter"] = {"source_hidden": True}
         if cell.cell_type != "code":
             continue
         if FOLDED.intersection(tags(cell)) or only_calls(cell, BOOKKEEPING):
             cell.metadata["jupyter"] = {"source_hidden": True}
             if "solution" in tags(cell):
                 cell.metadata["jupyter"]["outputs_hidden"] = True
+        if "answer" in tags(cell):
+            cell.metadata.setdefault("jupyter", {})["outputs_hidden"] = True
         if {"exercise", "solution"}.intersection(tags(cell)):
             add_tag(cell, "nbval-check-output")  # so the tests see each stub fail and solution pass

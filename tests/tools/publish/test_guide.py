@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from conceptnb.tools.publish import notebook as nb
-from conceptnb.tools.publish.blocks import read_blocks
+from conceptnb.tools.publish.markup import split_at_headings
 from conceptnb.tools.publish.project import find_chapters
 from conceptnb.tools.publish.routes import read_routes
 
@@ -28,8 +28,14 @@ def section(heading):
 
 @pytest.fixture(scope="module")
 def headings():
+    """Those of each chapter's sections, and of its slides."""
     return {
-        int(path.stem[:2]): [b.text for b in read_blocks(nb.read(path)) if b.kind in ("h2", "h3")]
+        int(path.stem[:2]): [
+            heading
+            for cell in nb.read(path).cells
+            if cell.cell_type != "code"
+            for _, heading, _ in split_at_headings(cell.source)
+        ]
         for path in find_chapters(ROOT)
     }
 

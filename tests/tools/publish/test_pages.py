@@ -60,3 +60,36 @@ def test_only_pure_bookkeeping_is_left_off_the_page(source, tags):
 def test_the_version_cell_is_left_off_the_page():
     cell = new_code_cell("a = 1", metadata={"tags": ["hide-input", "version"]})
     assert "remove-cell" in nb.tags(pages.as_page(new_notebook(cells=[cell])).cells[0])
+
+
+def exhibit(kind, *tags, caption="What."):
+    html = f'<figure class="x"><figcaption style="y">{caption}</figcaption></figure>'
+    shown = new_output("display_data", {"text/html": html}, metadata={"conceptnb": {"kind": kind}})
+    return new_code_cell("show()", outputs=[shown], metadata={"tags": list(tags)})
+
+
+def test_a_figure_is_cited_by_the_number_in_its_caption():
+    notebook = glued("See {{ fig_map }}.")
+    stored = exhibit("slider", "name:map", caption="<strong>Figure 2.</strong> What.")
+    notebook.cells += [exhibit("figure"), exhibit("table"), stored]
+    assert prose.fill(notebook) == []
+    assert prose.as_plain_text(notebook.cells[0].source) == "See Figure 2."
+    text, _, *cells = pages.as_page(notebook).cells
+    assert text.source == 'See <a href="#figure-2">Figure 2</a>.'
+    for cell, label in zip(cells, ["Figure 1", "Table 1", "Figure 2"], strict=True):
+        assert f'id="{label.lower().replace(" ", "-")}"' in cell.outputs[0].data["text/html"]
+        assert f'"y"><strong>{label}.</strong> What.' in cell.outputs[0].data["text/html"]
+
+
+def test_a_name_that_is_missing_or_used_twice_is_a_fault():
+    notebook = glued("{{ fig_gone }}")
+    notebook.cells += [exhibit("figure", "name:map"), exhibit("figure", "name:map")]
+    twice, missing = prose.fill(notebook)
+    assert "Two cells are tagged name:map" in twice
+    assert "tagged name:gone" in missing
+
+
+def test_the_output_of_an_answer_is_folded():
+    (cell,) = pages.as_page(new_notebook(cells=[exhibit("figure", "answer")])).cells
+    assert "hide-output" in nb.tags(cell)
+    assert cell.metadata["mystnb"]["code_prompt_show"] == "Show the answer"
