@@ -79,4 +79,5 @@ def show_source(*objects: Any) -> None:
     source = "\n\n".join(textwrap.dedent(inspect.getsource(item)) for item in objects)
     names = ", ".join(item.__name__ for item in objects)
     bundle = {"text/markdown": f"````python\n{source}````", "text/plain": f"[Source of {names}]"}
-    outputs.emit("source", bundle)
+    paths = [f"{item.__module__}:{item.__qualname__}" for item in objects]
+    outputs.emit("source", bundle, objects=paths)  # by which the site links it to the API page
