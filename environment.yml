@@ -21,6 +21,7 @@ dependencies:
   - kmodes>=0.12
   - mlxtend>=0.23
   - pooch>=1.8
+  - charset-normalizer>=3.3
   - jupyterlab>=4.2
   - ipywidgets>=8.1
   - papermill>=2.6

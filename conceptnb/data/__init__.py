@@ -7,6 +7,7 @@ from conceptnb.data.downloads.celeba import load_celeba
 from conceptnb.data.downloads.mnist import load_mnist
 from conceptnb.data.encoding import Encoding, encode
 from conceptnb.data.grid import FactorGrid
+from conceptnb.data.image_folder import read_folder
 from conceptnb.data.leakage import dsprites_leakage, mnist_leakage
 from conceptnb.data.pairing import pairs
 from conceptnb.data.tasks import task
@@ -24,6 +25,7 @@ __all__ = [
     "loudness",
     "mnist_leakage",
     "pairs",
+    "read_folder",
     "read_images",
     "task",
 ]

@@ -2,6 +2,10 @@
 
 import warnings
 from collections.abc import Collection, Mapping, Sequence
+from inspect import currentframe
+from itertools import takewhile
+from pathlib import Path
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -152,7 +156,12 @@ def task_labels(column: pd.Series, names: Sequence[str] | None = None) -> Coded:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, stacklevel=4)
+    """Warn, and point at the user's line."""
+    folder = Path(__file__).parent
+    inside = takewhile(
+        lambda at: Path(at[0].f_code.co_filename).parent == folder, walk_stack(currentframe())
+    )
+    warnings.warn(message, stacklevel=len(list(inside)) + 1)
 
 
 def _look_up(column: pd.Series, name: str, names: tuple[str, ...]) -> Coded:
@@ -196,6 +205,10 @@ def _categories(column: pd.Series, name: str) -> pd.Series:
     text = column.astype("string").str.strip().replace("", pd.NA)
     if text.isna().all():
         raise ValueError(f"{name!r} has no values at all. Drop that column.")
+    spellings = pd.Series(text.dropna().unique())
+    plain = spellings.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if len(alike := spellings[plain.duplicated(keep=False)]):
+        warn(f"{name!r} has values that look alike, and they stay apart: {[*alike]}.")
     return text.astype("category")
 
 

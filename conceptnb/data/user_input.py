@@ -11,20 +11,36 @@ from conceptnb.data.columns import untensored
 from conceptnb.data.downloads.optional import need
 from conceptnb.errors import ConceptnbError
 
-__all__ = ["as_inputs", "read_images", "read_square"]
+__all__ = ["ImageFiles", "as_inputs", "read_images", "read_square"]
+
+
+class ImageFiles:
+    """Stands in for a uint8 array (N, 3, size, size), and reads the files that are indexed."""
+
+    def __init__(self, paths: Iterable[str | Path], size: int) -> None:
+        self.paths = np.array(list(paths), dtype=object)
+        self.shape = (len(self.paths), 3, size, size)
+        if not len(self) or size < 1:
+            raise ValueError(
+                f"Expected some files and a positive size; got {len(self)} and {size}."
+            )
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        paths = self.paths[rows]
+        images = np.empty((len(paths), *self.shape[1:]), dtype=np.uint8)
+        for row, path in enumerate(paths):
+            images[row] = read_square(path, str(path), self.shape[-1])
+        return images
 
 
 def read_images(paths: Iterable[str | Path], size: int = 64) -> np.ndarray:
     """The central square of each image file, resized: uint8 (N, 3, size, size), in order."""
     if isinstance(paths, str | Path):
         raise ValueError("Expected a list of image files, such as sorted(folder.glob('*.jpg')).")
-    files = list(paths)
-    if not files or size < 1:
-        raise ValueError(f"Expected some files and a positive size; got {len(files)} and {size}.")
-    images = np.empty((len(files), 3, size, size), dtype=np.uint8)
-    for row, path in enumerate(files):
-        images[row] = read_square(path, str(path), size)
-    return images
+    return ImageFiles(paths, size)[:]
 
 
 def read_square(file: str | Path | IO[bytes], name: str, size: int) -> np.ndarray:
@@ -49,8 +65,10 @@ def read_square(file: str | Path | IO[bytes], name: str, size: int) -> np.ndarra
     return np.asarray(square.resize((size, size), pillow.Resampling.LANCZOS)).transpose(2, 0, 1)
 
 
-def as_inputs(x: Any) -> np.ndarray:
+def as_inputs(x: Any) -> np.ndarray | ImageFiles:
     """Features if ``x`` has two axes, and otherwise images."""
+    if isinstance(x, ImageFiles):
+        return x
     if isinstance(x, pd.DataFrame):
         return as_features(x)
     try:
