@@ -30,11 +30,11 @@ NAMES = [f"{number:06}.jpg" for number in range(1, len(FACES) + 1)]
 SIGNS = [[1 if heading in face else -1 for heading in HEADINGS] for face in FACES]
 
 
-def jpeg(row):
+def jpeg(row, kind="JPEG"):
     """Grey level 10 × row in the central square, and white above and below it."""
     pixels = np.full((218, 178, 3), 255, np.uint8)
     pixels[20:198] = 10 * row
-    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=95)
+    Image.fromarray(pixels).save(file := io.BytesIO(), kind, quality=95)
     return file.getvalue()
 
 
@@ -50,6 +50,7 @@ def zipped(files):
 
 
 IMAGES = {f"img_align_celeba/{name}": jpeg(row) for row, name in enumerate(NAMES)}
+PNGS = {f"img_align_celeba_png/{row + 1:06}.png": jpeg(row, "PNG") for row in range(len(NAMES))}
 ROWS = list(zip(NAMES, SIGNS, PARTS, strict=True))
 ATTR = lines(
     len(FACES), " ".join(HEADINGS) + " ", *(n + "".join(f"{v:3}" for v in s) for n, s, _ in ROWS)
@@ -88,6 +89,8 @@ def write(tmp_path):
         (TABLES | IMAGES, ""),
         (TABLES | IMAGES, "img_align_celeba"),
         (TABLES | {"img_align_celeba.zip": zipped(IMAGES)}, "img_align_celeba.zip"),
+        (TABLES | PNGS, ""),
+        (TABLES | PNGS, "img_align_celeba_png"),
         (DRIVE, ""),
         (DRIVE, "Img/img_align_celeba.zip"),
         (KAGGLE, ""),
@@ -124,18 +127,37 @@ def test_verification_wants_all_of_it_and_the_published_checksums(write, monkeyp
         import_official("celeba", write(TABLES))
 
 
+@pytest.mark.parametrize(
+    ("change", "message", "lost"),
+    [
+        ({"list_attr_celeba.txt": ATTR[: ATTR.index(b"000023")]}, "Only one.*000023", 22),
+        ({"list_eval_partition.txt": PART[14:]}, "Only one of the tables.*000001", 0),
+        ({"img_align_celeba/000005.jpg": None}, "lacks 1 of 23 images", 4),
+    ],
+)
+def test_a_part_needs_no_verify_and_stays_in_step(write, capsys, change, message, lost):
+    copy = write({name: content for name, content in (TABLES | IMAGES | change).items() if content})
+    with pytest.raises(ConceptnbError, match=f"{message}.*--no-verify"):
+        import_official("celeba", copy)
+    import_official("celeba", copy, verify=False)
+    assert "only the 22 faces" in capsys.readouterr().err
+    train, rows = load_celeba(), [row for row in (*range(12), 14) if row != lost]
+    assert np.rint(train.images()[:, 0, 32, 32] / 10).tolist() == rows
+    assert [set(itertools.compress(ATTRIBUTES, c)) for c in train.concepts] == [
+        FACES[r] for r in rows
+    ]
+
+
 BAD = {
     "web page": {"list_attr_celeba.txt": b"<html>Quota exceeded</html>"},
     "zip is a web page": {"img_align_celeba.zip": b"<html>Quota exceeded</html>"},
     "zip: it is truncated": {"img_align_celeba.zip": zipped(IMAGES)[:9000]},
     "line 25: expected 41 cells": {"list_attr_celeba.txt": ATTR[:-30]},
-    "22 images but announces 23": {"list_attr_celeba.txt": ATTR[: ATTR.index(b"000023")]},
     "line 3: bald is 0": {"list_attr_celeba.txt": ATTR.replace(b"  1", b"  0")},
     "names all of Bald": {"list_attr_celeba.txt": ATTR.replace(b"Male", b"Man")},
     "000001.jpg is listed twice": {"list_eval_partition.txt": PART + PART},
-    "Only one of the tables.*000001": {"list_eval_partition.txt": PART[14:]},
     "has no list_eval_partition": {"list_eval_partition.txt": None},
-    "lacks 1 of 23 images": {"img_align_celeba/000020.jpg": None},
+    "no image that both tables list": dict.fromkeys(IMAGES),
     "image 000020.jpg": {"img_align_celeba/000020.jpg": jpeg(3)[:900]},
 }
 

@@ -42,19 +42,29 @@ def test_the_real_test_files_download_and_look_like_the_bundled_digits(reference
     ("ending", "pack"),
     [("-idx{}-ubyte", bytes), (".idx{}-ubyte", bytes), ("-idx{}-ubyte.gz", gzip.compress)],
 )
-def test_idx_files_gzipped_or_not(tmp_path, ending, pack):
+def test_a_look_alike_is_not_mnist_gzipped_or_not(tmp_path, capsys, ending, pack):
     folder = tmp_path / "MNIST" / "raw"
     folder.mkdir(parents=True)
     (folder / f"t10k-images{ending.format(3)}").write_bytes(pack(IMAGES))
     (folder / f"t10k-labels{ending.format(1)}").write_bytes(pack(LABELS))
-    if pack is gzip.compress:
-        with pytest.raises(ConceptnbError, match="published checksum"):
-            import_official("mnist-test", tmp_path)
-    import_official("mnist-test", tmp_path, verify=pack is bytes)
+    with pytest.raises(ConceptnbError, match=r"not MNIST\. Fashion-MNIST"):
+        import_official("mnist-test", tmp_path)
+    import_official("mnist-test", tmp_path, verify=False)
+    assert "not MNIST" in capsys.readouterr().err
     test = load_mnist("test", "official")
     assert test.images().tobytes() == IMAGES[16:]
     assert test.labels.tolist() == list(LABELS[8:])
     assert not entry("mnist-test").verified
+
+
+def test_unpacked_mnist_is_found_beside_a_look_alike_and_verified(reference, tmp_path):
+    for kind in ("FashionMNIST", "MNIST"):
+        (tmp_path / kind / "raw").mkdir(parents=True)
+    for real, fake in zip(sorted(reference.glob("mnist/*.gz")), (IMAGES, LABELS), strict=True):
+        (tmp_path / "MNIST" / "raw" / real.stem).write_bytes(gzip.decompress(real.read_bytes()))
+        (tmp_path / "FashionMNIST" / "raw" / real.stem).write_bytes(fake)
+    import_official("mnist-test", tmp_path)
+    assert entry("mnist-test").verified
 
 
 BAD = {

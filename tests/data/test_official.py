@@ -147,6 +147,14 @@ def test_one_mpi3d_is_not_taken_for_another(miniature):
         import_official("mpi3d-toy", miniature("mpi3d-real").path)
 
 
+def test_the_withdrawn_mpi3d_gets_a_warning(miniature, capsys):
+    path = miniature("mpi3d-real").path
+    import_official("mpi3d-real", path)
+    assert "withdrew" not in capsys.readouterr().err
+    import_official("mpi3d-real", path.rename(path.with_name("real.npz")))
+    assert "withdrew" in capsys.readouterr().err
+
+
 def test_another_data_sets_file(tmp_path):
     with h5py.File(tmp_path / "sprites.h5", "w") as file:
         file.create_dataset("imgs", (737_280, 64, 64), np.uint8)

@@ -2,8 +2,9 @@
 
 import io
 import os
+import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -11,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from conceptnb.data.downloads import cache
-from conceptnb.data.downloads.celeba_tables import read_attributes, read_partition
+from conceptnb.data.downloads.celeba_tables import IMAGE, read_attributes, read_partition
 from conceptnb.data.downloads.formats import BadFile, check_checksum, kind_of, reading
 from conceptnb.data.downloads.sources import Source
 from conceptnb.data.user_input import read_square
@@ -19,6 +20,9 @@ from conceptnb.data.user_input import read_square
 __all__ = ["convert_celeba"]
 
 ALIGNED = "img_align_celeba"  # the unaligned faces have the same file names, in another folder
+LOSSLESS = f"{ALIGNED}_png"
+FOLDERS = (ALIGNED, LOSSLESS)
+ZIPS = tuple(f"{folder}.zip" for folder in FOLDERS)
 TABLES = ("list_attr_celeba", "list_eval_partition")
 
 
@@ -28,18 +32,20 @@ def convert_celeba(source: Source, path: Path, *, verify: bool) -> None:
         copy = _Copy(path, stack)
         attributes = read_attributes(*copy.table(TABLES[0]))
         partition = read_partition(*copy.table(TABLES[1]))
-        faces = sorted(attributes)
-        if odd := sorted(attributes.keys() ^ partition.keys()):
-            raise BadFile(f"Only one of the tables in {path} lists {odd[0]}. Get new copies.")
-        if lost := [face for face in faces if face not in copy.readers]:
+        if verify:
+            _check_whole(source, copy, attributes, partition)
+        faces = sorted(face for face in attributes if face in partition and copy.image(face))
+        if not faces:
             raise BadFile(
-                f"{path} lacks {len(lost):,} of {len(faces):,} images, such as "
-                f"{ALIGNED}/{lost[0]}. Add them, or {ALIGNED}.zip."
+                f"{path} has no image that both tables list, such as {ALIGNED}/{min(attributes)}. "
+                f"Put the aligned faces in a folder {ALIGNED} or {LOSSLESS}."
             )
-        if verify and len(faces) != source.rows:
-            raise BadFile(
-                f"{path} lists {len(faces):,} images; CelebA has {source.rows:,}. "
-                "Get a new copy, or import a part of it on purpose with --no-verify."
+        present = {Path(name).stem for name in copy.readers if IMAGE.fullmatch(name)}
+        if max(counts := (len(attributes), len(partition), len(present))) > len(faces):
+            print(
+                "Warning: of {:,} rows of attributes, {:,} rows of the partition and {:,} images, "
+                "only the {:,} faces that have all three are imported.".format(*counts, len(faces)),
+                file=sys.stderr,
             )
         known = [file for file in source.files if verify and file.name in copy.on_disk]
         for file in known:
@@ -48,8 +54,28 @@ def convert_celeba(source: Source, path: Path, *, verify: bool) -> None:
         with cache.staged(source.name, verified=len(known) == len(source.files)) as folder:
             np.save(folder / "attributes.npy", np.stack([attributes[face] for face in faces]))
             np.save(folder / "partition.npy", np.array([partition[f] for f in faces], np.uint8))
-            images = (read_square(io.BytesIO(copy.read(face)), face, 64)[None] for face in faces)
+            names = map(copy.image, faces)
+            images = (read_square(io.BytesIO(copy.read(name)), name, 64)[None] for name in names)
             cache.write_array(folder / "images.npy", len(faces), images, "Converting celeba")
+
+
+def _check_whole(
+    source: Source, copy: "_Copy", attributes: Collection[str], partition: Collection[str]
+) -> None:
+    if odd := sorted({*attributes} ^ {*partition}):
+        problem = f"Only one of the tables in {copy.path} lists {odd[0]}"
+    elif lost := sorted(face for face in attributes if face not in copy.readers):
+        problem = (
+            f"{copy.path} lacks {len(lost):,} of {len(attributes):,} images, such as "
+            f"{ALIGNED}/{lost[0]}"
+        )
+    elif len(attributes) != source.rows:
+        problem = f"{copy.path} lists {len(attributes):,} images; CelebA has {source.rows:,}"
+    else:
+        return
+    raise BadFile(
+        f"{problem}. Get a new copy or, for a part of CelebA or its PNG release, add --no-verify."
+    )
 
 
 class _Copy:
@@ -61,12 +87,17 @@ class _Copy:
         self.on_disk: dict[str, Path] = {}  # the tables and zips that are files of their own
         if path.is_file():
             self._add_zip(path)
-        if path.name in (ALIGNED, f"{ALIGNED}.zip"):  # the tables lie beside the images
+        if path.name in (*FOLDERS, *ZIPS):  # the tables lie beside the images
             for pattern in ("list_*", "../list_*", "../Anno/list_*", "../Eval/list_*"):
                 for table in sorted(path.parent.glob(pattern)):
                     self._add_file(table)
         for file in _walk(path):
             self._add_file(file)
+
+    def image(self, face: str) -> str:
+        """The file of a face, or "" if none. The tables say .jpg even in the PNG release."""
+        names = (face, f"{face.partition('.')[0]}.png")
+        return next((name for name in names if name in self.readers), "")
 
     def read(self, name: str) -> bytes:
         with reading(f"{name} in {self.path}"):
@@ -81,11 +112,11 @@ class _Copy:
         raise BadFile(f"{self.path} has no {stem}.txt or .csv. Put it beside the images.")
 
     def _add_file(self, file: Path) -> None:
-        if file.name == f"{ALIGNED}.zip":
+        if file.name in ZIPS:
             self._add_zip(file)
         elif file.stem in TABLES and file.name not in self.readers:
             self.readers[file.name], self.on_disk[file.name] = file.read_bytes, file
-        elif file.parent.name == ALIGNED:
+        elif file.parent.name in FOLDERS:
             self.readers.setdefault(file.name, file.read_bytes)
 
     def _add_zip(self, file: Path) -> None:
@@ -98,9 +129,9 @@ class _Copy:
     def _add_members(self, archive: zipfile.ZipFile) -> None:
         for member in archive.namelist():
             inner = PurePosixPath(member.replace("\\", "/"))
-            if inner.name == f"{ALIGNED}.zip":  # seeking in a zip within a zip would take days
+            if inner.name in ZIPS:  # seeking in a zip within a zip would take days
                 raise BadFile(f"{self.path} holds another zip. Unpack it and give the folder.")
-            if inner.stem in TABLES or inner.parent.name == ALIGNED:
+            if inner.stem in TABLES or inner.parent.name in FOLDERS:
                 self.readers[inner.name] = partial(archive.read, member)
 
 

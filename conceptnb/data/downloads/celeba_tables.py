@@ -1,14 +1,14 @@
 """CelebA's attribute and partition tables, as its authors and as Kaggle publish them."""
 
-import codecs
 import re
 from functools import lru_cache
 
 import numpy as np
 
+from conceptnb.data.csv_table import as_text
 from conceptnb.data.downloads.formats import BadFile
 
-__all__ = ["ATTRIBUTES", "read_attributes", "read_partition"]
+__all__ = ["ATTRIBUTES", "IMAGE", "read_attributes", "read_partition"]
 
 # The ten of the forty that GlanceNets use, in the order of the official table.
 ATTRIBUTES = (
@@ -35,19 +35,15 @@ def _read(
     content: bytes, name: str, wanted: tuple[str, ...], allowed: tuple[int, ...]
 ) -> dict[str, list[int]]:
     """The ``wanted`` columns. A row names an image; headings, if any, come above the first row."""
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
     keys = [column.lower() for column in wanted]
     header = keys if len(keys) == 1 else []  # the official partition has no headings
     table: dict[str, list[int]] = {}
     columns: list[int] = []
-    count = None
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(as_text(content).splitlines(), 1):
         cells = CELL.findall(line.lower())
         at = next((i for i, cell in enumerate(cells) if IMAGE.fullmatch(cell)), None)
         if at is None and not table:
             header = cells if set(keys) <= set(cells) else header
-            count = int(cells[0]) if len(cells) == 1 and cells[0].isdecimal() else count
         elif cells:
             if not table:
                 if not header:
@@ -64,9 +60,8 @@ def _read(
                 found = f"{header[wrong[0]]} is {cells[wrong[0]]}"
                 raise _bad(name, number, f"{found}, not one of {allowed}")
             table[cells[at]] = [int(_number(cells[column])) for column in columns]
-    if not table or count not in (None, len(table)):
-        promised = "" if count is None else f" but announces {count:,}"
-        raise BadFile(f"{name} lists {len(table):,} images{promised}. Get a new copy.")
+    if not table:
+        raise BadFile(f"{name} lists no images. Get a new copy.")
     return table
 
 

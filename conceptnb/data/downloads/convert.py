@@ -1,5 +1,6 @@
 """Checking an official grid or MNIST file, and converting it into a cache entry."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from conceptnb.data.downloads.formats import (
     BadFile,
     check_checksum,
     describe,
+    idx_checksum,
     kind_of,
     read_blocks,
     read_idx,
@@ -48,12 +50,17 @@ def convert_mnist(source: Source, paths: Sequence[Path], *, verify: bool) -> Non
             raise BadFile(f"{path} holds {array.shape}; {source.name} has {shape}. Check the path.")
     if labels.max() > 9:
         raise BadFile(f"{paths[1]} has the label {labels.max()}, not a digit. Get a new copy.")
-    checked = [verify and kind_of(path) == "gzip" for path in paths]  # the checksums are of .gz
-    for path, file, check in zip(paths, source.files, checked, strict=True):
-        if check and file.checksum:
-            check_checksum(path, file.checksum)
+    found = zip(paths, (images, labels), source.files, strict=True)
+    if other := [path for path, array, file in found if idx_checksum(array) != file.content]:
+        problem = (
+            f"{other[0]} does not match the published checksum, so it is not MNIST. "
+            "Fashion-MNIST, KMNIST and others have the same file names and layout."
+        )
+        if verify:
+            raise BadFile(f"{problem} Give MNIST's folder, or run: conceptnb data download mnist")
+        print(f"Warning: {problem} Results on it will still say MNIST.", file=sys.stderr)
     cache.check_space(source.name, source.cached_bytes)
-    with cache.staged(source.name, verified=all(checked)) as folder:
+    with cache.staged(source.name, verified=not other) as folder:
         np.save(folder / "images.npy", images[:, None])
         np.save(folder / "labels.npy", labels)
 

@@ -16,7 +16,16 @@ import numpy as np
 from conceptnb.data.downloads.optional import need
 from conceptnb.errors import ConceptnbError
 
-__all__ = ["BadFile", "check_checksum", "describe", "kind_of", "read_blocks", "read_idx", "reading"]
+__all__ = [
+    "BadFile",
+    "check_checksum",
+    "describe",
+    "idx_checksum",
+    "kind_of",
+    "read_blocks",
+    "read_idx",
+    "reading",
+]
 
 BLOCK = 64_000_000  # bytes to read at once
 MOST = 400_000_000  # the most to read at once for the sake of an HDF5 file's chunks
@@ -95,6 +104,12 @@ def read_idx(path: Path) -> np.ndarray:
             raise BadFile(f"{path} is not an idx file of bytes, as MNIST's are. Check the path.")
         shape = struct.unpack(f">{magic[3]}I", file.read(4 * magic[3]))
         return np.frombuffer(file.read(), dtype=np.uint8).reshape(shape)
+
+
+def idx_checksum(array: np.ndarray) -> str:
+    """The SHA-256 of the unpacked idx file that holds ``array``."""
+    header = struct.pack(f">{array.ndim + 1}I", 0x800 + array.ndim, *array.shape)
+    return hashlib.sha256(header + array.tobytes()).hexdigest()
 
 
 class _Member:

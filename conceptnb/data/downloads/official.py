@@ -1,6 +1,7 @@
 """Getting official data into the cache, and out of it again."""
 
 import shutil
+import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -98,6 +99,13 @@ def import_official(name: str, path: str | Path, *, verify: bool = True) -> None
                 f"Going by its name, {paths[0]} is {other.name}, not {name}. "
                 "Import it as that, or rename it."
             )
+    if name == "mpi3d-real" and paths[0].name == "real.npz":
+        print(
+            f"Warning: going by its name, {paths[0]} is the upload that MPI3D's authors withdrew "
+            "as corrupt. Their current file is mpi3d_real.npz; to use it, delete "
+            f"{cache.folder() / name} and run: conceptnb data download mpi3d-real",
+            file=sys.stderr,
+        )
     with cache.locked(name):
         _convert(source, paths, verify=verify)
         shutil.rmtree(cache.folder() / f".{name}.download", ignore_errors=True)
@@ -130,4 +138,6 @@ def find_file(file: File, folder: Path) -> Path | None:
     unpacked = file.name.removesuffix(".gz")
     names = (file.name, unpacked, unpacked.replace("-idx", ".idx"))
     patterns = ("*/" * depth + name for depth in range(3) for name in names)
-    return next((p for glob in patterns for p in sorted(folder.glob(glob)) if p.is_file()), None)
+    found = [p for glob in patterns for p in sorted(folder.glob(glob)) if p.is_file()]
+    # torchvision keeps MNIST/ beside FashionMNIST/ and KMNIST/, whose files have the same names.
+    return min(found, key=lambda p: "mnist" not in map(str.lower, p.parts), default=None)

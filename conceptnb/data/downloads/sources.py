@@ -14,6 +14,7 @@ class File:
     size: int  # bytes, to check the free space; approximate for MPI3D and dSprites' npz
     checksum: str | None  # "algorithm:digest"; None where no trustworthy one is published
     mirrors: tuple[str, ...] = ()  # addresses to put before the name, best first
+    content: str | None = None  # the SHA-256 of a gzipped file once it is unpacked
 
 
 @dataclass(frozen=True)
@@ -107,12 +108,14 @@ MNIST_TRAIN = Source(
             9_912_422,
             "sha256:440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
             MNIST_AT,
+            "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
         ),
         File(
             "train-labels-idx1-ubyte.gz",
             28_881,
             "sha256:3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
             MNIST_AT,
+            "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
         ),
     ),
 )
@@ -127,12 +130,14 @@ MNIST_TEST = Source(
             1_648_877,
             "sha256:8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
             MNIST_AT,
+            "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
         ),
         File(
             "t10k-labels-idx1-ubyte.gz",
             4_542,
             "sha256:f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
             MNIST_AT,
+            "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
         ),
     ),
 )

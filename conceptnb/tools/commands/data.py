@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     copy.add_argument(
         "--no-verify",
         action="store_true",
-        help="accept a repacked file, or a part of CelebA; the layout is still checked",
+        help="accept a repacked file, or a part or the PNG release of CelebA",
     )
 
 
