@@ -36,6 +36,8 @@ MOVED = {
     "experiments.verify": "experiments.sweeps.verify",
     "fingerprint": "caching.fingerprint",
     "metrics.gaps": "metrics.mig_sap",
+    "models.interventions": "models.evaluation",
+    "models.reading": "models.evaluation",
     "publish": "tools.publish",
     "reuse": "caching.reuse",
 }

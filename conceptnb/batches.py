@@ -1,6 +1,6 @@
 """From data sets to tensors: batches for training, and a model's outputs on a whole data set."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -9,18 +9,22 @@ import torch
 from torch import Tensor, nn
 
 from conceptnb.data import ConceptData
+from conceptnb.data.user_input import as_inputs
+from conceptnb.devices import layout
 
 __all__ = ["Batch", "as_input", "infer"]
 
 CACHE_BYTES = 2**29  # on a CPU, larger image sets are fetched batch by batch instead
 BLOCK = 256  # images handled at a time outside training
 
+Inputs = ConceptData | np.ndarray | Tensor  # a data set, uint8 images, or features (N, d)
+
 
 class Batch(NamedTuple):
-    """What a loss receives. Concepts that are not annotated are -1."""
+    """What a loss receives. Concepts that are not annotated are -1, or NaN if continuous."""
 
-    x: Tensor  # (B, channels, height, width) from 0 to 1
-    c: Tensor  # (B, concepts) integers
+    x: Tensor  # (B, channels, height, width) from 0 to 1, or features (B, d)
+    c: Tensor  # (B, concepts) integers, or floats if any concept is continuous or soft
     y: Tensor  # (B,) integers
 
 
@@ -32,15 +36,25 @@ class Unlabelled(Batch):
         raise ValueError("This data has no task labels. Attach some with task or with_labels.")
 
 
+def annotated(concepts: Tensor, continuous: Tensor) -> Tensor:
+    """(B, concepts): True where a value is given. ``continuous`` marks the measurements."""
+    return (concepts >= 0) | (continuous.to(concepts.device) & ~concepts.isnan())
+
+
 def as_input(images: np.ndarray | Tensor, device: torch.device | str = "cpu") -> Tensor:
-    """uint8 images (N, C, H, W) -> floats from 0 to 1, in the layout that convolutions prefer."""
-    pixels = images if isinstance(images, Tensor) else torch.tensor(np.ascontiguousarray(images))
-    if pixels.dtype != torch.uint8 or pixels.ndim != 4:
+    """uint8 images (N, C, H, W) -> floats from 0 to 1, in the layout that convolutions prefer.
+
+    Features (N, d) keep their values.
+    """
+    x = images if isinstance(images, Tensor) else torch.tensor(np.ascontiguousarray(images))
+    if x.ndim == 2:
+        return x.float().to(device)
+    if x.dtype != torch.uint8 or x.ndim != 4:
         raise ValueError(
-            "Expected uint8 images of shape (N, channels, height, width); "
-            f"got {pixels.dtype} of shape {tuple(pixels.shape)}."
+            "Expected uint8 images of shape (N, channels, height, width), or features (N, d); "
+            f"got {x.dtype} of shape {tuple(x.shape)}."
         )
-    return pixels.to(device, memory_format=torch.channels_last).float().mul_(1 / 255)
+    return x.to(device).to(torch.float32, memory_format=layout(device)).mul_(1 / 255)
 
 
 class Feed:
@@ -55,9 +69,14 @@ class Feed:
             self.x, self.c, self.y = (tensor.to(device) for tensor in data)
             return
         labels = np.full(len(data), -1) if data.labels is None else data.labels
-        self.c = torch.tensor(data.concepts, dtype=torch.long, device=device)
+        kind = torch.float32 if data.concepts.dtype.kind == "f" else torch.long
+        self.c = torch.tensor(data.concepts, dtype=kind, device=device)
         self.y = torch.tensor(labels, dtype=torch.long, device=device)
         room = torch.cuda.mem_get_info(device)[0] // 2 if device.type == "cuda" else CACHE_BYTES
+        if len(data.image_shape) == 1:
+            if len(data) <= reads and len(data) * data.image_shape[0] * 4 <= room:
+                self.x = as_input(data.images(), device)
+            return
         channels, height, width = data.image_shape
         if len(data) <= reads and len(data) * channels * height * width <= room:
             self.x = torch.empty(
@@ -71,7 +90,7 @@ class Feed:
         return len(self.y)
 
     def __getitem__(self, rows: Tensor) -> Batch:
-        if isinstance(self.data, Batch):
+        if isinstance(self.data, Batch) or (self.x is not None and self.x.ndim == 2):
             x = self.x[rows]  # type: ignore[index]
         elif self.x is None:
             x = as_input(self.data.images(rows.cpu().numpy()), self.device)
@@ -106,17 +125,37 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             module.training = mode
 
 
-def inputs(model: nn.Module, images: ConceptData | np.ndarray) -> Iterator[Tensor]:
-    """The images of a data set or uint8 array, a block at a time, on the model's device."""
+def keep_frozen(model: nn.Module) -> None:
+    """Put each part whose weights are all frozen in evaluation mode. Freezing alone would leave
+    its batch norm collecting statistics, and its dropout on."""
+    learning = [weight.requires_grad for weight in model.parameters()]
+    if learning and not any(learning):
+        for module in model.modules():
+            module.training = False
+    elif not all(learning):
+        for child in model.children():
+            keep_frozen(child)
+
+
+def device_of(model: nn.Module) -> torch.device:
+    """Where the model's weights are."""
+    return next((weight.device for weight in model.parameters()), torch.device("cpu"))
+
+
+def inputs(model: nn.Module, images: Inputs, size: int = BLOCK) -> Iterator[Tensor]:
+    """The images or features of a data set or an array, in blocks on the model's device."""
     if len(images) == 0:
         raise ValueError("Expected at least one image; got none.")
-    device = next((weight.device for weight in model.parameters()), torch.device("cpu"))
+    if not isinstance(images, ConceptData) and np.ndim(images) == 2:  # type: ignore[arg-type]
+        images = as_inputs(images)  # which refuses text and NaN
     fetch = images.images if isinstance(images, ConceptData) else images.__getitem__
-    for start in range(0, len(images), BLOCK):
-        yield as_input(fetch(slice(start, start + BLOCK)), device)
+    for start in range(0, len(images), size):
+        yield as_input(fetch(slice(start, start + size)), device_of(model))
 
 
-def infer(model: nn.Module, images: ConceptData | np.ndarray) -> Tensor:
-    """The model's output, on the CPU, for every image of a data set or of a uint8 array."""
+def infer(
+    model: nn.Module, images: Inputs, method: Callable[[Tensor], Tensor] | None = None
+) -> Tensor:
+    """The output of the model, or of one ``method`` of it, for every example, on the CPU."""
     with evaluating(model):
-        return torch.cat([model(x).cpu() for x in inputs(model, images)])
+        return torch.cat([(method or model)(x).cpu() for x in inputs(model, images)])

@@ -8,15 +8,18 @@ from torch import nn
 
 from conceptnb.errors import ConceptnbError
 
-__all__ = ["has_bfloat16", "pick_device", "place", "seeded"]
+__all__ = ["has_bfloat16", "layout", "pick_device", "place", "seeded"]
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
-    """Return the named device, or for ``"auto"`` the first of CUDA, MPS and CPU that exists."""
+    """Return the named device, or for ``"auto"`` CUDA if there is one, and else the CPU.
+
+    Apple's GPU has to be asked for, as ``"mps"``: torch can compute wrong gradients there.
+    """
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present += ["mps:0"] * torch.backends.mps.is_available()
     if name == "auto":
         return torch.device(present[0] if present else "cpu")
+    present += ["mps:0"] * torch.backends.mps.is_available()
     choices = ", ".join(["auto", "cpu", *present])
     try:
         device = torch.device(name)
@@ -34,11 +37,20 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False)
 
 
+def layout(device: torch.device | str) -> torch.memory_format:
+    """How images lie in memory. Channels-last is faster, but batch norm on Apple's GPU crashes
+    on it or returns wrong gradients (torch 2.13, pytorch/pytorch#175189)."""
+    return torch.contiguous_format if torch.device(device).type == "mps" else torch.channels_last
+
+
 def place(model: nn.Module, device: torch.device) -> nn.Module:
-    """Move the model, and store its filters channels-last, as the batches are."""
+    """Move the model, and store its filters in the layout that its batches have."""
+    own = [part for part in model.modules() if getattr(part, "plain_layout", False)]
+    plain = {module for part in own for module in part.modules()}  # a user's encoder
     for module in model.to(device).modules():
         if isinstance(module, nn.Conv2d | nn.ConvTranspose2d):
-            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            wanted = torch.contiguous_format if module in plain else layout(device)
+            module.to(memory_format=wanted)  # type: ignore[call-overload]
     return model
 
 

@@ -1,8 +1,9 @@
 """The one training loop. Every method in the book is a module, a loss, and a call to ``train``."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, ParamSpec, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from conceptnb.batches import BLOCK, Batch, Feed, as_input, evaluating, infer, shuffled
+from conceptnb.batches import BLOCK, Batch, Feed, as_input, evaluating, infer, keep_frozen, shuffled
 from conceptnb.caching import reusing
 from conceptnb.data import ConceptData
 from conceptnb.devices import has_bfloat16, pick_device, place, seeded
@@ -21,6 +22,7 @@ __all__ = ["Batch", "Recipe", "TrainingDiverged", "as_input", "infer", "recipe_f
 
 Loss = Callable[[Any, Batch], Tensor]  # (model, batch) -> one number, to be made small
 Score = Callable[[Any], Mapping[str, float]]  # model -> named measurements
+P = ParamSpec("P")
 
 CHECK_EVERY = 100  # reading a loss makes the CPU wait for a GPU, so losses are read in bulk
 
@@ -29,6 +31,27 @@ class TrainingDiverged(ConceptnbError, FloatingPointError):
     """The loss stopped being a finite number."""
 
 
+@runtime_checkable
+class Preparable(Protocol):
+    def prepare(self, data: ConceptData) -> None: ...
+    def take_names(self, data: ConceptData) -> None: ...
+
+
+def _prepared(train: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]:
+    """Let one of our models learn its data's names and units, even if the cache then answers."""
+
+    @functools.wraps(train)
+    def prepare_and_train(*args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
+        given: dict[str, Any] = dict(zip(("model", "loss", "data"), args, strict=False)) | kwargs
+        model, data = given.get("model"), given.get("data")
+        if isinstance(model, Preparable) and isinstance(data, ConceptData):
+            model.prepare(data)
+        return train(*args, **kwargs)
+
+    return prepare_and_train
+
+
+@_prepared
 @reusing  # in a notebook, a call that has been made before is answered from the model cache
 def train(
     model: nn.Module,
@@ -63,7 +86,7 @@ def train(
 
     feed = Feed(data, device, reads=steps * recipe.batch_size * examples.shape[1])
     held_feed = None if held_out is None else Feed(held_out, device, len(held_out) * len(marks))
-    place(model, device).train()
+    keep_frozen(place(model, device).train())
     optimiser = _optimiser(model, recipe, device)
     step_loss = torch.compile(loss, mode="reduce-overhead") if recipe.compile else loss
     bfloat16 = recipe.mixed_precision and has_bfloat16(device)

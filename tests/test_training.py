@@ -177,8 +177,8 @@ def test_images_must_be_uint8():
         as_input(np.zeros((1, 1, 64, 64)))
 
 
-@pytest.mark.parametrize(("gpus", "mps", "chosen"), [(2, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])
-def test_auto_prefers_cuda_then_mps(monkeypatch, gpus, mps, chosen):
+@pytest.mark.parametrize(("gpus", "mps", "chosen"), [(2, 1, "cuda"), (0, 1, "cpu"), (0, 0, "cpu")])
+def test_auto_takes_cuda_but_not_mps(monkeypatch, gpus, mps, chosen):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: bool(mps))
     assert pick_device("auto").type == chosen

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 from scipy.special import expit
 
 from conceptnb import data, metrics, models
@@ -82,15 +81,9 @@ def build(
     return model, partial(models.glancenet_loss, weights=weights, noise=noise)
 
 
-def task_accuracy(model: CBNM | GlanceNet, z: np.ndarray, test: ConceptData) -> float:
-    """The share of labels that the classifier gets right from the concept logits ``z``."""
-    predicted = model.head(torch.tensor(z, device=model.head.table.device)).argmax(1)
-    return float(np.mean(predicted.cpu().numpy() == test.labels))
-
-
-def concept_accuracy(model: CBNM | GlanceNet, z: np.ndarray, test: ConceptData) -> dict[str, float]:
+def unordered_accuracy(model: CBNM | GlanceNet, test: ConceptData) -> dict[str, float]:
     """Result columns for the unordered concepts. R² suits the ordered ones better."""
-    each = test.accuracy(model.head.decide(torch.tensor(z)))
+    each = models.concept_accuracy(model, test)
     ordered = data.encode(test[:1]).ordered
     return named("accuracy", {n: each[n] for at, n in enumerate(each) if at not in ordered})
 
@@ -109,8 +102,8 @@ def measure(model: CBNM | GlanceNet, test: ConceptData) -> dict[str, Any]:
 
     main, unpenalised = linear(expit(z), "lasso"), linear(expit(z), "ols")
     return {
-        "task_accuracy": task_accuracy(model, z, test),
-        **concept_accuracy(model, z, test),
+        "task_accuracy": models.task_accuracy(model, test),
+        **unordered_accuracy(model, test),
         "alignment": main.alignment,  # Lasso at 0.01 on σ(μ): the paper's one stated regressor
         "explicitness": main.explicitness,
         "r2": main.r2,
@@ -142,7 +135,7 @@ def fit(
     def score(model: CBNM | GlanceNet) -> dict[str, float]:
         z = models.concept_logits(model, watched)
         error = np.mean((expit(z) - targets) ** 2) / targets.var(axis=0).mean()
-        return {"task": task_accuracy(model, z, watched), "concepts": 1 - error}
+        return {"task": models.task_accuracy(model, watched), "concepts": 1 - error}
 
     curve = models.train_with_annotations(
         model,

@@ -1,32 +1,39 @@
 """One file per method: its module and its loss. ``conceptnb.training.train`` fits them all."""
 
-from conceptnb.models.cbm import CBM, concept_error, concept_loss, joint_loss
+from conceptnb.models.cbm import CBM, Bottleneck, concept_error, concept_loss, joint_loss
 from conceptnb.models.cbnm import CBNM, cbnm_loss
 from conceptnb.models.classifier import Classifier, label_loss
 from conceptnb.models.cme import CME, activations, label_tree
-from conceptnb.models.glancenet import GlanceNet, Weights, glancenet_loss, prior_divergence
-from conceptnb.models.interventions import (
+from conceptnb.models.evaluation import (
     concept_accuracy,
+    concept_logits,
+    concept_table,
     explain,
+    explain_concepts,
     intervene,
     intervention_curve,
     predict_concepts,
     predict_labels,
     task_accuracy,
+    uncertainty,
 )
+from conceptnb.models.glancenet import GlanceNet, Weights, glancenet_loss, prior_divergence
+from conceptnb.models.interface import ConceptModel
 from conceptnb.models.neighbours import neighbour_errors, stroke_features
+from conceptnb.models.networks import encoder
 from conceptnb.models.openset import OpenSetGate
 from conceptnb.models.probe import ConceptProbe, probe_accuracy
-from conceptnb.models.reading import concept_logits, explain_concepts, reconstruction_errors
 from conceptnb.models.regimes import fit_concepts, fit_independent, fit_joint, fit_sequential
 from conceptnb.models.storage import load_model, save_model
 from conceptnb.models.supervision import train_with_annotations
 from conceptnb.models.vae import (
     VAE,
+    decoding_error,
     draw,
     kl_divergence,
     posterior,
     reconstruction_error,
+    reconstruction_errors,
     sample,
     tcvae_loss,
     total_correlation,
@@ -47,7 +54,9 @@ __all__ = [
     "CBNM",
     "CME",
     "VAE",
+    "Bottleneck",
     "Classifier",
+    "ConceptModel",
     "ConceptProbe",
     "GlanceNet",
     "OpenSetGate",
@@ -58,7 +67,10 @@ __all__ = [
     "concept_error",
     "concept_logits",
     "concept_loss",
+    "concept_table",
+    "decoding_error",
     "draw",
+    "encoder",
     "equalising_weights",
     "explain",
     "explain_concepts",
@@ -94,6 +106,7 @@ __all__ = [
     "tie_posteriors",
     "total_correlation",
     "train_with_annotations",
+    "uncertainty",
     "vae_loss",
     "weak_loss",
 ]

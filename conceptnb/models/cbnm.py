@@ -1,21 +1,25 @@
 """The concept bottleneck that GlanceNets are compared with, and the concept layer they share.
 
 Unlike in ``CBM``, an ordered concept is one unit here, whose sigmoid should rise from 0 to 1 with
-the concept's value. Any other concept has one unit for each value, as ``data.encode`` lays out.
+the concept's value. So is a binary or a continuous one. Any other concept has one unit for each
+value, as ``data.encode`` lays out.
 """
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from conceptnb.batches import Batch
+from conceptnb.batches import Batch, annotated
 from conceptnb.data.encoding import codebook
 from conceptnb.devices import seeded
-from conceptnb.models.networks import encoder
+from conceptnb.models.interface import ConceptModel
+from conceptnb.models.networks import Network, encoder
+from conceptnb.models.scaling import ConceptScale
 
-__all__ = ["CBNM", "ConceptLayer", "cbnm_loss"]
+__all__ = ["CBNM", "ConceptLayer", "LayerModel", "cbnm_loss"]
 
 
 class ConceptLayer(nn.Module):
@@ -23,6 +27,7 @@ class ConceptLayer(nn.Module):
 
     table: Tensor
     factors: Tensor
+    counts: Tensor
 
     def __init__(self, concept_sizes: Sequence[int], ordered: Sequence[int], n_classes: int):
         super().__init__()
@@ -32,6 +37,8 @@ class ConceptLayer(nn.Module):
         self.register_buffer("table", torch.tensor(table), persistent=False)  # (k, values)
         self.register_buffer("factors", torch.tensor(factors), persistent=False)  # (k,)
         self.sizes, self.units = [int(size) for size in concept_sizes], len(factors)
+        self.register_buffer("counts", torch.tensor(self.sizes), persistent=False)  # (concepts,)
+        self.scale = ConceptScale(self.sizes, stretch=True)
         self.classifier = nn.Linear(self.units, n_classes)
 
     def forward(self, z: Tensor) -> Tensor:
@@ -40,13 +47,18 @@ class ConceptLayer(nn.Module):
 
     def targets(self, concepts: Tensor) -> Tensor:
         """Concept values (B, concepts) -> g (B, k), from 0 to 1. A missing value counts as 0."""
-        values = concepts.to(self.table.device)[:, self.factors]
-        return self.table.T.gather(0, values.clamp(min=0))
+        concepts = concepts.to(self.table.device)
+        if not concepts.is_floating_point():
+            return self.table.T.gather(0, concepts[:, self.factors].clamp(min=0))
+        direct = (self.counts == 0) | (self.counts == 2)  # measurements and probabilities
+        shares = self.scale(concepts.float()).nan_to_num().clamp(0, 1)[:, self.factors]
+        looked_up = self.targets(concepts.nan_to_num().where(~direct, 0).long())
+        return torch.where(direct[self.factors], shares, looked_up)
 
     def penalty(self, z: Tensor, concepts: Tensor) -> Tensor:
         """Ω(z, g): the cross-entropy between σ(z) and g, averaged over what is annotated."""
         errors = F.binary_cross_entropy_with_logits(z, self.targets(concepts), reduction="none")
-        return mean_where(concepts[:, self.factors] >= 0, errors)
+        return mean_where(annotated(concepts, self.counts == 0)[:, self.factors], errors)
 
     def label_error(self, z: Tensor, labels: Tensor) -> Tensor:
         """The classifier's cross-entropy, averaged over the examples that have a label."""
@@ -55,13 +67,18 @@ class ConceptLayer(nn.Module):
 
     def decide(self, z: Tensor) -> Tensor:
         """Concept logits (B, k) -> for each concept, the value whose targets are nearest σ(z)."""
-        gaps = (z.sigmoid()[:, :, None] - self.table.to(z.device)) ** 2  # (B, k, values)
-        owned = [self.factors.to(z.device) == at for at in range(len(self.sizes))]
+        return self.nearest(z.sigmoid())
+
+    def nearest(self, g: Tensor) -> Tensor:
+        """The inverse of ``targets``: (B, k) from 0 to 1 -> concept values (B, concepts)."""
+        gaps = (g[:, :, None] - self.table.to(g.device)) ** 2  # (B, k, values)
+        owned = [self.factors.to(g.device) == at for at in range(len(self.sizes))]
         nearest = [
-            gaps[:, units, :size].sum(1).argmin(1)
+            gaps[:, units, :size].sum(1).argmin(1) if size else g[:, units][:, 0]
             for units, size in zip(owned, self.sizes, strict=True)
         ]
-        return torch.stack(nearest, 1)
+        values = torch.stack(nearest, 1)
+        return values if all(self.sizes) else self.scale.undo(values)
 
 
 def mean_where(kept: Tensor, values: Tensor) -> Tensor:
@@ -69,7 +86,39 @@ def mean_where(kept: Tensor, values: Tensor) -> Tensor:
     return (values * kept).sum() / kept.sum().clamp(min=1)
 
 
-class CBNM(nn.Module):
+class LayerModel(ConceptModel):
+    """A concept model that ends in a ``ConceptLayer``, ``head``. Its activations are σ(z)."""
+
+    head: ConceptLayer
+
+    def __init__(self, concept_sizes: Sequence[int], ordered: Sequence[int], n_classes: int):
+        super().__init__(
+            concept_sizes, np.bincount(codebook(concept_sizes, ordered)[1]).tolist(), n_classes
+        )
+
+    def activate(self, logits: Tensor) -> Tensor:
+        """Concept logits z (B, k) -> σ(z)."""
+        return logits.sigmoid()
+
+    def classify(self, activations: Tensor) -> Tensor:
+        """σ(z) -> class logits."""
+        return self.head.classifier(2 * activations - 1)
+
+    def decide(self, activations: Tensor) -> Tensor:
+        """σ(z) -> for each concept, the value whose targets are nearest."""
+        return self.head.nearest(torch.as_tensor(activations))
+
+    def encode(self, concepts: Tensor) -> Tensor:
+        """Concept values -> their targets. A missing value gives ½, which adds to no class."""
+        known = annotated(concepts, self.continuous)[:, self.owner.to(concepts.device)]
+        return self.head.targets(concepts).to(concepts.device).where(known, 0.5)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Images or features -> class logits."""
+        return self.head(self.concepts(x))
+
+
+class CBNM(LayerModel):
     """A deterministic encoder whose every output is a concept, and a linear classifier.
 
     ``ordered`` holds the numbers of the ordered concepts, such as ``data.encode(...).ordered``.
@@ -82,18 +131,10 @@ class CBNM(nn.Module):
         n_classes: int,
         *,
         ordered: Sequence[int] = (),
-        network: str = "compact",
+        network: Network = "compact",
         seed: int,
     ) -> None:
-        super().__init__()
-        self.settings = {
-            "image_shape": list(image_shape),
-            "concept_sizes": list(concept_sizes),
-            "n_classes": n_classes,
-            "ordered": list(ordered),
-            "network": network,
-            "seed": seed,
-        }
+        super().__init__(concept_sizes, ordered, n_classes)
         with seeded(seed):
             self.head = ConceptLayer(concept_sizes, ordered, n_classes)
             self.encoder = encoder(network, image_shape, self.head.units)
@@ -101,10 +142,6 @@ class CBNM(nn.Module):
     def concepts(self, x: Tensor) -> Tensor:
         """Images -> concept logits (B, k)."""
         return self.encoder(x).float()
-
-    def forward(self, x: Tensor) -> Tensor:
-        """Images -> class logits."""
-        return self.head(self.concepts(x))
 
 
 def cbnm_loss(model: CBNM, batch: Batch, label: float = 100.0, concept: float = 100.0) -> Tensor:

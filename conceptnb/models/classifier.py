@@ -7,29 +7,29 @@ from torch.nn import functional as F
 
 from conceptnb.batches import Batch
 from conceptnb.devices import seeded
-from conceptnb.models.networks import encoder
+from conceptnb.models.interface import Model
+from conceptnb.models.networks import Network, encoder
 
 __all__ = ["Classifier", "label_loss"]
 
 
-class Classifier(nn.Sequential):
-    """Images -> class logits, through layers named ``conv1``, …, ``dense1``, …, ``out``."""
+class Classifier(Model, nn.Sequential):
+    """Images -> class logits, through layers named ``conv1``, …, ``dense1``, …, ``out``.
+
+    A network of your own is the one layer ``encoder``.
+    """
 
     def __init__(
-        self, image_shape: Sequence[int], n_classes: int, *, network: str = "compact", seed: int
+        self, image_shape: Sequence[int], n_classes: int, *, network: Network = "compact", seed: int
     ) -> None:
         super().__init__()
-        self.settings = {
-            "image_shape": list(image_shape),
-            "n_classes": n_classes,
-            "network": network,
-            "seed": seed,
-        }
         if n_classes < 2:
             raise ValueError(f"A classifier needs a task of two or more classes; got {n_classes}.")
         with seeded(seed):
-            for name, layer in encoder(network, image_shape, n_classes).named_children():
-                self.add_module(name, layer)
+            built = encoder(network, image_shape, n_classes)
+        layers = built.named_children() if isinstance(network, str) else [("encoder", built)]
+        for name, layer in layers:
+            self.add_module(name, layer)
 
 
 def label_loss(model: nn.Module, batch: Batch) -> Tensor:

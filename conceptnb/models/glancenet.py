@@ -9,16 +9,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from conceptnb.batches import Batch, evaluating, inputs
+from conceptnb.batches import Batch, Inputs
 from conceptnb.data import ConceptData
 from conceptnb.devices import seeded
-from conceptnb.models.cbnm import ConceptLayer
-from conceptnb.models.openset import Decision, OpenSetGate
-from conceptnb.models.reading import concept_logits, reconstruction_errors
+from conceptnb.models.cbnm import ConceptLayer, LayerModel
+from conceptnb.models.networks import Network
+from conceptnb.models.openset import OpenSetGate
 from conceptnb.models.vae import (
     VAE,
+    decoding_error,
     kl_divergence,
-    reconstruction_error,
+    reconstruction_errors,
     sample,
     total_correlation,
 )
@@ -26,7 +27,7 @@ from conceptnb.models.vae import (
 __all__ = ["GlanceNet", "Weights", "glancenet_loss", "prior_divergence"]
 
 
-class GlanceNet(nn.Module):
+class GlanceNet(LayerModel):
     """k concept latents, which the classifier reads, and ``opaque`` ones, which it cannot.
 
     The prior of a class is a Gaussian around a learned prototype, with the fixed variance
@@ -44,10 +45,10 @@ class GlanceNet(nn.Module):
         opaque: int = 0,
         prior: str = "class",
         prior_variance: float = 1.0,
-        network: str = "compact",
+        network: Network = "compact",
         seed: int,
     ) -> None:
-        super().__init__()
+        super().__init__(concept_sizes, ordered, n_classes)
         if prior not in ("class", "standard"):
             raise ValueError(f"prior must be 'class' or 'standard'; got {prior!r}.")
         if opaque < 0 or not prior_variance > 0:
@@ -55,17 +56,6 @@ class GlanceNet(nn.Module):
                 f"Expected opaque ≥ 0 and prior_variance > 0; got {opaque} and {prior_variance}."
             )
         self.opaque, self.prior, self.prior_variance = opaque, prior, prior_variance
-        self.settings = {
-            "image_shape": list(image_shape),
-            "concept_sizes": list(concept_sizes),
-            "n_classes": n_classes,
-            "ordered": list(ordered),
-            "opaque": opaque,
-            "prior": prior,
-            "prior_variance": prior_variance,
-            "network": network,
-            "seed": seed,
-        }
         with seeded(seed):
             self.head = ConceptLayer(concept_sizes, ordered, n_classes)
         latents = self.head.units + opaque
@@ -75,32 +65,19 @@ class GlanceNet(nn.Module):
         self.prototypes = nn.Parameter(torch.zeros(n_classes, self.head.units), prior == "class")
 
     def concepts(self, x: Tensor) -> Tensor:
-        """Images -> the posterior mean of the concept logits (B, k)."""
+        """Images -> the posterior mean of the concept logits (B, k), which Eq. 3 classifies."""
         return self.vae.encode(x)[0][:, : self.head.units]
 
-    def forward(self, x: Tensor) -> Tensor:
-        """Images -> class logits (Eq. 3, with the mean in place of the expectation)."""
-        return self.head(self.concepts(x))
-
-    def evidence(self, images: ConceptData | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def evidence(self, images: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """What a gate looks at: each image's concept logits and its reconstruction error."""
-        return concept_logits(self, images), reconstruction_errors(self.vae, images)
+        return super().evidence(images)[0], reconstruction_errors(self.vae, images)
 
     def fit_gate(self, training: ConceptData, share: float = 0.95) -> OpenSetGate:
-        """The paper's gate: each check passes ``share`` of the training images (App. C)."""
+        """The paper's gate (App. C), whose balls lie around the prototypes."""
         centres = self.prototypes.detach().cpu().numpy() if self.prior == "class" else None
         z, errors = self.evidence(training)
-        return OpenSetGate(share).fit(z, errors, labels=training.labels, centres=centres)
-
-    def predict(
-        self, images: ConceptData | np.ndarray, gate: OpenSetGate | None = None
-    ) -> Decision:
-        """Each image's label, or −1 and the check that failed if ``gate`` rejects it."""
-        with evaluating(self):
-            labels = torch.cat([self(x).argmax(1) for x in inputs(self, images)]).cpu().numpy()
-        if gate is None:
-            return Decision(labels, np.full(len(labels), ""))
-        return gate.decide(labels, *self.evidence(images))
+        self.gate = OpenSetGate(share).fit(z, errors, labels=training.labels, centres=centres)
+        return self.gate
 
 
 class Weights(NamedTuple):
@@ -132,9 +109,10 @@ def glancenet_loss(
     loss += weights.concept * head.penalty(z[:, :k], batch.c)
     loss += weights.beta * prior_divergence(model, mu, logvar, batch.y)
     if weights.reconstruction:
-        loss += weights.reconstruction * reconstruction_error(model.vae.decoder(z), batch.x)
+        loss += weights.reconstruction * decoding_error(model.vae, z, batch.x)
     if weights.prototype and model.prior == "class":
-        labelled = batch.c.where(batch.y[:, None] >= 0, -1)
+        missing = math.nan if batch.c.is_floating_point() else -1
+        labelled = batch.c.where(batch.y[:, None] >= 0, missing)
         pull = head.penalty(model.prototypes[batch.y], labelled)
         loss += weights.prototype * weights.concept * pull
     if weights.total_correlation:

@@ -1,20 +1,26 @@
-"""Encoders and decoders by name: our compact ones, and the papers' own.
+"""Encoders and decoders by name: our compact ones and the papers' own; or a user's encoder.
 
-Every encoder is a ``Sequential`` of blocks named ``conv1``, ``conv2``, …, ``dense1``, …, ``out``.
-Every decoder returns pixel logits.
+A named encoder is a ``Sequential`` of blocks named ``conv1``, …, ``dense1``, …, ``out``.
+Every decoder returns pixel logits or, for features, their means.
 """
 
 import math
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-__all__ = ["ENCODERS", "decoder", "encoder"]
+from conceptnb.batches import device_of, evaluating
+from conceptnb.devices import layout
+from conceptnb.models.scaling import FeatureScale
+
+__all__ = ["ENCODERS", "Network", "decoder", "encoder"]
+
+Network = str | Callable[[int], nn.Module] | nn.Module  # a name, or outputs -> encoder, or that
 
 
 class Plan(NamedTuple):
@@ -45,23 +51,16 @@ ENCODERS = {
 }
 
 
-def encoder(name: str, image_shape: Sequence[int], outputs: int) -> nn.Sequential:
-    """Images (B, *image_shape) -> (B, outputs)."""
+def encoder(name: Network, image_shape: Sequence[int], outputs: int) -> nn.Module:
+    """Images or features (B, *image_shape) -> (B, outputs)."""
+    if not isinstance(name, str):
+        return _own_encoder(name, image_shape, outputs)
     plan = _plan(name, image_shape)
-    channels, height, width = image_shape
-    blocks: OrderedDict[str, nn.Module] = OrderedDict()
-    for number, (out, kernel, stride, padding) in enumerate(plan.convolutions, 1):
-        convolution = nn.Conv2d(channels, out, kernel, stride, padding, bias=not plan.batch_norm)
-        norm = [nn.BatchNorm2d(out)] if plan.batch_norm else []
-        blocks[f"conv{number}"] = nn.Sequential(convolution, *norm, nn.ReLU(inplace=True))
-        channels = out
-        height, width = ((side + 2 * padding - kernel) // stride + 1 for side in (height, width))
-        if min(height, width) < 1:
-            raise ValueError(f"Images of shape {tuple(image_shape)} are too small for {name!r}.")
-    if plan.moments:
-        blocks["moments"], features = Moments(height, width), 3 * channels
+    if len(image_shape) == 1:
+        features = image_shape[0]
+        blocks: OrderedDict[str, nn.Module] = OrderedDict(scale=FeatureScale(features))
     else:
-        blocks["flatten"], features = nn.Flatten(), channels * height * width
+        blocks, features = _convolutions(name, image_shape)
     for number, (out, dropout) in enumerate(plan.dense, 1):
         linear = nn.Linear(features, out, bias=not plan.batch_norm)
         norms = [nn.BatchNorm1d(out)] if plan.batch_norm else []
@@ -73,9 +72,56 @@ def encoder(name: str, image_shape: Sequence[int], outputs: int) -> nn.Sequentia
     return nn.Sequential(blocks)
 
 
-def decoder(name: str, latents: int, image_shape: Sequence[int]) -> nn.Module:
-    """Latents (B, latents) -> logits (B, *image_shape), for the encoder of the same name."""
+def _convolutions(name: str, image_shape: Sequence[int]) -> tuple[OrderedDict[str, nn.Module], int]:
+    """The blocks that turn an image into a vector, and that vector's length."""
+    plan, (channels, height, width) = ENCODERS[name], image_shape
+    blocks: OrderedDict[str, nn.Module] = OrderedDict()
+    for number, (out, kernel, stride, padding) in enumerate(plan.convolutions, 1):
+        convolution = nn.Conv2d(channels, out, kernel, stride, padding, bias=not plan.batch_norm)
+        norm = [nn.BatchNorm2d(out)] if plan.batch_norm else []
+        blocks[f"conv{number}"] = nn.Sequential(convolution, *norm, nn.ReLU(inplace=True))
+        channels = out
+        height, width = ((side + 2 * padding - kernel) // stride + 1 for side in (height, width))
+        if min(height, width) < 1:
+            raise ValueError(f"Images of shape {tuple(image_shape)} are too small for {name!r}.")
+    if plan.moments:
+        return OrderedDict(blocks, moments=Moments(height, width)), 3 * channels
+    return OrderedDict(blocks, flatten=nn.Flatten()), channels * height * width
+
+
+def _own_encoder(make: Any, image_shape: Sequence[int], outputs: int) -> nn.Module:
+    network = make(outputs) if callable(make) and not isinstance(make, nn.Module) else make
+    if not isinstance(network, nn.Module):
+        raise ValueError(
+            "network must be a name, or a function from the number of outputs to an nn.Module; "
+            f"it gave a {type(network).__name__}."
+        )
+    if not getattr(network, "plain_layout", False):  # such code often calls `view`, which needs it
+        network.plain_layout = True  # type: ignore[assignment]
+        network.register_forward_pre_hook(_plain)
+    with evaluating(network):  # which also gives lazy layers their sizes
+        got = network(torch.zeros(2, *image_shape, device=device_of(network)))
+    if not isinstance(got, Tensor) or got.shape != (2, outputs):
+        what = f"shape {tuple(got.shape)}" if isinstance(got, Tensor) else f"a {type(got).__name__}"
+        raise ValueError(
+            f"For 2 examples, the network must return a tensor (2, {outputs}); it gave {what}."
+        )
+    return network
+
+
+def _plain(network: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return tuple(x.clone(memory_format=torch.contiguous_format) for x in inputs)
+
+
+def decoder(name: Network, latents: int, image_shape: Sequence[int]) -> nn.Module:
+    """Latents (B, latents) -> (B, *image_shape), for the encoder of the same name.
+
+    A user's own encoder gets the compact decoder.
+    """
+    name = name if isinstance(name, str) else "compact"
     _plan(name, image_shape)
+    if len(image_shape) == 1:
+        return FeatureDecoder(latents, image_shape[0])
     channels, *size = image_shape
     if name.startswith("compact"):
         return PatchDecoder(latents, image_shape)
@@ -117,7 +163,7 @@ class Moments(nn.Module):
         self.register_buffer("basis", basis, persistent=False)  # (3, H·W)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return (self.basis @ maps.permute(0, 2, 3, 1).flatten(1, 2)).flatten(1)  # (B, 3·C)
+        return (self.basis @ _by_pixel(maps).flatten(1, 2)).flatten(1)  # (B, 3·C)
 
 
 class PatchDecoder(nn.Module):
@@ -146,27 +192,50 @@ class PatchDecoder(nn.Module):
         nn.init.constant_(self.paint.bias, -2)  # start from a dark canvas
 
     def forward(self, z: Tensor) -> Tensor:
-        maps = self.describe(self.expand(z).permute(0, 3, 1, 2))  # (B, features, rows, columns)
-        patches = self.paint(maps.permute(0, 2, 3, 1)).unflatten(
-            3, (8, -1)
-        )  # (B, rows, columns, 8, 8C)
+        seeds = self.expand(z).permute(0, 3, 1, 2).contiguous(memory_format=layout(z.device))
+        maps = self.describe(seeds)  # (B, features, rows, columns)
+        patches = self.paint(_by_pixel(maps)).unflatten(3, (8, -1))  # (B, rows, columns, 8, 8C)
         image = patches.transpose(2, 3).reshape(-1, self.rows * 8, self.columns * 8, self.channels)
         if image.shape[1:3] != (self.height, self.width):
             image = image[:, : self.height, : self.width]
         return torch.permute(image, (0, 3, 1, 2))
 
 
+class FeatureDecoder(nn.Module):
+    """Latents -> the mean of each feature. ``scale.unit`` is the likelihood's σ."""
+
+    def __init__(self, latents: int, features: int) -> None:
+        super().__init__()
+        self.expand = nn.Sequential(*_dense(latents, 256), nn.Linear(256, features))
+        self.scale = FeatureScale(features)
+
+    def forward(self, z: Tensor) -> Tensor:
+        return self.scale.undo(self.expand(z))
+
+
+def _by_pixel(maps: Tensor) -> Tensor:
+    """(B, C, H, W) -> (B, H, W, C). On Apple's GPU the gradient must not return channels-last."""
+    if maps.requires_grad and layout(maps.device) == torch.contiguous_format:
+        maps.register_hook(Tensor.contiguous)
+    return maps.permute(0, 2, 3, 1)
+
+
 def _plan(name: str, image_shape: Sequence[int]) -> Plan:
     if name not in ENCODERS:
         raise ValueError(f"No network {name!r}. Choose from: {', '.join(ENCODERS)}.")
-    if len(image_shape) != 3:
-        raise ValueError(f"Expected image_shape (channels, height, width); got {image_shape}.")
+    if len(image_shape) not in (1, 3):
+        raise ValueError(
+            f"Expected image_shape (channels, height, width) or (features,); got {image_shape}."
+        )
+    if len(image_shape) == 1 and not name.startswith("compact"):
+        raise ValueError(f"{name!r} is for images. Features take 'compact', or your own network.")
     return ENCODERS[name]
 
 
 def _check(image_shape: tuple[int, ...], layer: nn.Module, inputs: tuple[Tensor]) -> None:
     if (got := tuple(inputs[0].shape[1:])) != image_shape:
-        raise ValueError(f"This network was built for images of shape {image_shape}; got {got}.")
+        what = "images" if len(image_shape) == 3 else "features"
+        raise ValueError(f"This network was built for {what} of shape {image_shape}; got {got}.")
 
 
 def _dense(*widths: int) -> list[nn.Module]:

@@ -32,7 +32,7 @@ def train_with_annotations(
     the annotated ones, as in Eq. 5. ``separate`` holds further annotated images, labelled or not.
     """
     whole = data if separate is None else _join(data, separate)
-    annotated = np.flatnonzero((whole.concepts >= 0).any(axis=1))
+    annotated = np.flatnonzero(whole.known.any(axis=1))
     if len(annotated) == 0:
         raise ValueError(f"{data.name} has no annotated example. Annotate some, or give separate.")
     if natural or (separate is None and len(annotated) == len(data)):
@@ -51,9 +51,10 @@ def _join(first: ConceptData, second: ConceptData) -> ConceptData:
     if first.labels is None:
         raise ValueError(f"{first.name} has no task labels. Attach some with task or with_labels.")
     shape, same_task = first.image_shape, second.label_names == first.label_names
+    kind = first.images(slice(1)).dtype
 
     def fetch(rows: np.ndarray) -> np.ndarray:
-        images, early = np.empty((len(rows), *shape), np.uint8), rows < len(first)
+        images, early = np.empty((len(rows), *shape), kind), rows < len(first)
         for part, chosen, start in ((first, early, 0), (second, ~early, len(first))):
             if chosen.any():
                 images[chosen] = part.images(rows[chosen] - start)
@@ -65,5 +66,6 @@ def _join(first: ConceptData, second: ConceptData) -> ConceptData:
         concepts=np.vstack([first.concepts, second.concepts]),
         labels=np.concatenate([first.labels, labels]),
         ids=np.arange(len(first) + len(second)),
+        ranges=(first if first.known.any() else second).ranges,
         fetch=fetch,
     )

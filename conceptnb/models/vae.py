@@ -12,17 +12,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from conceptnb.batches import Batch, evaluating, infer
-from conceptnb.data import ConceptData
+from conceptnb.batches import Batch, Inputs, device_of, evaluating, infer
 from conceptnb.devices import seeded
-from conceptnb.models.networks import decoder, encoder
+from conceptnb.models.interface import Model
+from conceptnb.models.networks import FeatureDecoder, Network, decoder, encoder
 
 __all__ = [
     "VAE",
+    "decoding_error",
     "draw",
+    "gaussian_error",
     "kl_divergence",
     "posterior",
     "reconstruction_error",
+    "reconstruction_errors",
     "sample",
     "tcvae_loss",
     "total_correlation",
@@ -30,27 +33,24 @@ __all__ = [
 ]
 
 
-class VAE(nn.Module):
-    """A Gaussian encoder q(z|x), and a decoder p(x|z) with one Bernoulli logit per pixel."""
+class VAE(Model):
+    """A Gaussian encoder q(z|x), and a decoder p(x|z) with one Bernoulli logit per pixel.
+
+    For features, p(x|z) is a Gaussian instead, as wide in each feature as the training data.
+    """
 
     def __init__(
         self,
         image_shape: Sequence[int],
         latents: int = 10,
         *,
-        network: str = "compact-vae",
+        network: Network = "compact-vae",
         seed: int,
     ) -> None:
         super().__init__()
         if latents < 1:
             raise ValueError(f"A VAE needs at least one latent; got {latents}.")
         self.latents = latents
-        self.settings = {
-            "image_shape": list(image_shape),
-            "latents": latents,
-            "network": network,
-            "seed": seed,
-        }
         with seeded(seed):
             self.encoder = encoder(network, image_shape, 2 * latents)
             self.decoder = decoder(network, latents, image_shape)
@@ -63,8 +63,10 @@ class VAE(nn.Module):
         return mu, logvar
 
     def forward(self, x: Tensor) -> Tensor:
-        """Images -> their reconstructions from the posterior mean, from 0 to 1."""
-        return self.decoder(self.encode(x)[0]).sigmoid()
+        """Images -> their reconstructions from the posterior mean, from 0 to 1. Features too,
+        in their own units."""
+        drawn = self.decoder(self.encode(x)[0])
+        return drawn if isinstance(self.decoder, FeatureDecoder) else drawn.sigmoid()
 
 
 def sample(mu: Tensor, logvar: Tensor) -> Tensor:
@@ -79,6 +81,19 @@ def reconstruction_error(logits: Tensor, x: Tensor, weights: Tensor | None = Non
     return F.binary_cross_entropy_with_logits(logits, x, weights, reduction="sum") / len(x)
 
 
+def gaussian_error(mean: Tensor, x: Tensor, sigma: Tensor, weights: Tensor | None = None) -> Tensor:
+    """−log p(x|z) for features, less its constant: ½ Σ ((x − mean) / σ)²."""
+    errors = 0.5 * ((x - mean) / sigma) ** 2
+    return (errors if weights is None else weights * errors).sum() / len(x)
+
+
+def decoding_error(model: VAE, z: Tensor, x: Tensor, weights: Tensor | None = None) -> Tensor:
+    """−log p(x|z) under the model's decoder: Bernoulli for images, Gaussian for features."""
+    if isinstance(model.decoder, FeatureDecoder):
+        return gaussian_error(model.decoder(z), x, model.decoder.scale.unit, weights)
+    return reconstruction_error(model.decoder(z), x, weights)
+
+
 def kl_divergence(mu: Tensor, logvar: Tensor) -> Tensor:
     """KL(q(z|x) ‖ N(0, I)) = ½ Σ (μ² + σ² − log σ² − 1)."""
     return 0.5 * (mu**2 + logvar.exp() - logvar - 1).sum(1).mean()
@@ -87,8 +102,8 @@ def kl_divergence(mu: Tensor, logvar: Tensor) -> Tensor:
 def vae_loss(model: VAE, batch: Batch, beta: float = 1.0) -> Tensor:
     """Reconstruction error + β·KL: the negative ELBO at β = 1, and the β-VAE's loss above it."""
     mu, logvar = model.encode(batch.x)
-    logits = model.decoder(sample(mu, logvar))
-    return reconstruction_error(logits, batch.x) + beta * kl_divergence(mu, logvar)
+    z = sample(mu, logvar)
+    return decoding_error(model, z, batch.x) + beta * kl_divergence(mu, logvar)
 
 
 def total_correlation(z: Tensor, mu: Tensor, logvar: Tensor) -> Tensor:
@@ -107,20 +122,40 @@ def tcvae_loss(model: VAE, batch: Batch, beta: float = 6.0) -> Tensor:
     """The negative ELBO + (β − 1)·TC: of the KL term, only its total correlation is weighted."""
     mu, logvar = model.encode(batch.x)
     z = sample(mu, logvar)
-    negative_elbo = reconstruction_error(model.decoder(z), batch.x) + kl_divergence(mu, logvar)
+    negative_elbo = decoding_error(model, z, batch.x) + kl_divergence(mu, logvar)
     return negative_elbo + (beta - 1) * total_correlation(z, mu, logvar)
 
 
-def posterior(model: VAE, images: ConceptData | np.ndarray) -> tuple[Tensor, Tensor]:
-    """The mean and log-variance (N, latents) of every image of a data set or uint8 array."""
+def posterior(model: VAE, images: Inputs) -> tuple[Tensor, Tensor]:
+    """The mean and log-variance (N, latents) of every example of a data set or an array."""
     mu, logvar = infer(model.encoder, images).chunk(2, dim=1)
     return mu, logvar
 
 
+def reconstruction_errors(model: VAE, images: Inputs, *, squared: bool = False) -> np.ndarray:
+    """(N,): each image's cross-entropy with what the decoder draws from its posterior mean.
+
+    ``squared=True`` gives the squared error instead, which is what GlanceNets' App. C names.
+    Features always get that, in standard deviations.
+    """
+
+    def errors(x: Tensor) -> Tensor:
+        drawn = model.decoder(model.encode(x)[0])
+        if isinstance(model.decoder, FeatureDecoder):
+            return (((drawn - x) / model.decoder.scale.unit) ** 2).sum(1)
+        if squared:
+            return ((drawn.sigmoid() - x) ** 2).sum((1, 2, 3))
+        return F.binary_cross_entropy_with_logits(drawn, x, reduction="none").sum((1, 2, 3))
+
+    return infer(model, images, errors).numpy()
+
+
 def draw(model: VAE, z: Tensor | np.ndarray) -> np.ndarray:
-    """Latents (N, latents) -> the decoder's mean images, as uint8 (N, channels, height, width)."""
-    codes = torch.as_tensor(z, dtype=torch.float32).to(next(model.parameters()).device)
+    """Latents (N, latents) -> the decoder's mean images as uint8, or its mean features."""
+    codes = torch.as_tensor(z, dtype=torch.float32).to(device_of(model))
     if codes.ndim != 2 or codes.shape[1] != model.latents:
         raise ValueError(f"Expected latents of shape (N, {model.latents}); got {codes.shape}.")
     with evaluating(model):
-        return (model.decoder(codes).sigmoid() * 255).round().byte().cpu().numpy()
+        drawn = model.decoder(codes)
+    gaussian = isinstance(model.decoder, FeatureDecoder)
+    return (drawn if gaussian else (drawn.sigmoid() * 255).round().byte()).cpu().numpy()

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from conceptnb.batches import Batch
-from conceptnb.models.vae import VAE, kl_divergence, reconstruction_error, sample
+from conceptnb.models.vae import VAE, decoding_error, kl_divergence, sample
 
 __all__ = [
     "equalising_weights",
@@ -74,9 +74,9 @@ def weak_loss(
     ``weigh`` may turn the batch's images into a weight for each pixel's reconstruction error.
     """
     mu, logvar = tie_posteriors(*model.encode(batch.x), average)
-    logits = model.decoder(sample(mu, logvar))
+    z = sample(mu, logvar)
     weights = weigh(batch.x) if weigh else None
-    return reconstruction_error(logits, batch.x, weights) + beta * kl_divergence(mu, logvar)
+    return decoding_error(model, z, batch.x, weights) + beta * kl_divergence(mu, logvar)
 
 
 def equalising_weights(x: Tensor) -> Tensor:
@@ -84,6 +84,8 @@ def equalising_weights(x: Tensor) -> Tensor:
 
     Pixels that differ within a pair are weighted up until their total is the same for all pairs.
     """
+    if x.ndim != 4:
+        raise ValueError(f"Equalising weighs pixels, so it needs images; got {tuple(x.shape)}.")
     first, second = x.chunk(2)
     change = (first - second).abs()  # (P, C, H, W)
     loudness = change.sum((1, 2, 3), keepdim=True).clamp(min=1)

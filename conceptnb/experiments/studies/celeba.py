@@ -25,8 +25,8 @@ def trial(
         expit(fitted), validation.concepts, hair, test=(expit(z), test.concepts)
     )
     return {
-        "task_accuracy": alignment_trial.task_accuracy(model, z, test),
-        **alignment_trial.concept_accuracy(model, z, test),
+        "task_accuracy": models.task_accuracy(model, test),
+        **alignment_trial.unordered_accuracy(model, test),
         "alignment": found.alignment,
         "explicitness": found.explicitness,
         "r2": found.r2,

@@ -19,7 +19,7 @@ from scipy.special import expit
 
 from conceptnb import data, models
 from conceptnb.data import ConceptData
-from conceptnb.experiments.alignment_trial import build, concept_accuracy, take
+from conceptnb.experiments.alignment_trial import build, take, unordered_accuracy
 from conceptnb.experiments.experiment import Experiment, Settings
 from conceptnb.experiments.leakage_trial import (
     MODELS,
@@ -142,7 +142,7 @@ def trial(
     conformal = deepcopy(gate).calibrate(calibration.z, calibration.errors, acceptance=0.9)
     results = gates(gate, conformal.limit, [held_out, *unfamiliar])
     results |= {
-        **concept_accuracy(model, held_out.z, parts.held_out),
+        **unordered_accuracy(model, parts.held_out),
         **controls(model, unfamiliar, results["coverage_paper"], seed),
         **shifted("inside", gate, [look(inside(part)) for part in (training, parts.held_out)]),
         "leakage_untrained": float(probe_leakage(untrained, [e.labels for e in unfamiliar])),
