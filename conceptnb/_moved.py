@@ -26,7 +26,6 @@ MOVED = {
     "data.wrap": "data.user_input",
     "doctor": "tools.doctor",
     "experiments.aligning": "experiments.alignment_trial",
-    "experiments.claims.imagined": "experiments.claims.more_seeds",
     "experiments.leaking": "experiments.leakage_trial",
     "experiments.plan": "experiments.sweeps.plan",
     "experiments.pools": "experiments.sweeps.workers",

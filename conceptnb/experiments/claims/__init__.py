@@ -1,25 +1,25 @@
 """The papers' claims, with verdicts computed from the stored results.
 
-``statements`` says what is claimed, ``readings`` what the papers report, and ``kazhdan`` and
-``glancenets`` hold the rules.
+``kazhdan`` and ``glancenets`` hold a record of each claim. Its parts are made of the ``rules``,
+which also serve for a study of your own.
 """
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from conceptnb.errors import ConceptnbError
+from conceptnb.experiments.claims import glancenets, kazhdan
+from conceptnb.experiments.claims.forecasts import forecast
 from conceptnb.experiments.claims.groups import Group
-from conceptnb.experiments.claims.more_seeds import with_seeds
 from conceptnb.experiments.claims.rules import (
     Above,
     Below,
     Equivalent,
     Exceeds,
+    NoBetter,
     Part,
     Within,
 )
-from conceptnb.experiments.claims.statements import PAPERS, STATEMENTS
 from conceptnb.experiments.claims.verdicts import Claim
 from conceptnb.experiments.experiment import load
 from conceptnb.experiments.store import Table
@@ -32,6 +32,7 @@ __all__ = [
     "Equivalent",
     "Exceeds",
     "Group",
+    "NoBetter",
     "Part",
     "Within",
     "all_claims",
@@ -39,32 +40,17 @@ __all__ = [
     "forecast",
 ]
 
-
-def all_rules() -> dict[str, list[Part]]:
-    from conceptnb.experiments.claims import glancenets, kazhdan  # they import this module
-
-    return kazhdan.RULES | glancenets.RULES
+RECORDS = {record.id: record for record in (*kazhdan.RECORDS, *glancenets.RECORDS)}
 
 
 def claim(id: str, profile: str = "laptop", folder: str | Path | None = None) -> Claim:
     """Apply the rule of one claim, K1 to K12 or G1 to G10, to the stored results."""
-    if id not in STATEMENTS:
-        raise ConceptnbError(f"Unknown claim {id!r}. Choose from: {', '.join(STATEMENTS)}.")
+    if id not in RECORDS:
+        raise ConceptnbError(f"Unknown claim {id!r}. Choose from: {', '.join(RECORDS)}.")
     tables = cache(lambda name: Table(load(name), profile, folder))
-    findings = tuple(part.evaluate(tables) for part in all_rules()[id])
-    statement, where = STATEMENTS[id]
-    return Claim(id, statement, PAPERS[id[0]], where, check_profile(profile), findings)
+    return RECORDS[id].judge(tables, check_profile(profile))
 
 
 def all_claims(profile: str = "laptop", folder: str | Path | None = None) -> list[Claim]:
     """Every claim with its verdict, in order."""
-    return [claim(id, profile, folder) for id in STATEMENTS]
-
-
-def forecast(stored: Claim, seeds: int) -> Claim:
-    """The claim as it would stand with ``seeds`` seeds of the same mean and spread.
-
-    This is for planning an experiment. It is no result: new seeds move the mean and the spread.
-    """
-    pairs = zip(all_rules()[stored.id], stored.findings, strict=True)
-    return replace(stored, findings=tuple(with_seeds(*pair, seeds) for pair in pairs))
+    return [claim(id, profile, folder) for id in RECORDS]

@@ -1,13 +1,11 @@
 """A claim as an HTML card, which fits a phone and suits light and dark themes."""
 
+from collections.abc import Sequence
 from html import escape
 from math import isnan
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from conceptnb.experiments.claims.verdicts import Claim, Finding
-
-__all__ = ["MARKS", "card"]
+__all__ = ["MARKS", "card", "data_names"]
 
 # Each verdict has a sign as well as a colour. The colours are dark enough for white text.
 MARKS = {
@@ -23,28 +21,27 @@ DATA = {
     "mpi3d-toy": "MPI3D",
     "mnist": "MNIST",
     "celeba": "CelebA",
+    "cells": "blood cells",
 }
-SOURCES = {"bundled": "the bundled subset of"}
+SOURCES = {"rendered": "rendered ", "bundled": "the bundled part of "}
 LINE = "1px solid rgba(128,128,128,0.3)"
 
 
-def data_name(dataset: str) -> str:
-    return next((name for start, name in DATA.items() if dataset.startswith(start)), dataset)
-
-
-def data_used(claim: "Claim") -> str:
-    """For example, "rendered dSprites, rendered 3D Shapes"."""
+def data_names(parts: Sequence[Any]) -> list[str]:
+    """The data of the parts that were run, such as "rendered dSprites" and "MNIST"."""
     names = (
-        f"{SOURCES.get(found.source, found.source)} {data_name(dataset)}"
-        for found in claim.findings
+        SOURCES.get(found.source, "")
+        + next((name for start, name in DATA.items() if dataset.startswith(start)), dataset)
+        for found in parts
         if found.seeds
         for dataset in found.dataset.split(", ")
     )
-    return ", ".join(dict.fromkeys(names))
+    return list(dict.fromkeys(names))
 
 
-def figures(found: "Finding", is_score: bool) -> tuple[str, str, str]:
+def figures(found: Any, is_score: bool) -> tuple[str, str, str]:
     """The estimate, its interval and what the rule needs: as scores, percentages or points."""
+    is_score = is_score and not found.is_difference
     scale, digits, places = (1, 2, 2) if is_score else (100, 1, 3)
     sign = "+" if found.is_difference else ""
     unit = "" if is_score else " points" if found.is_difference else "%"
@@ -62,19 +59,23 @@ def figures(found: "Finding", is_score: bool) -> tuple[str, str, str]:
     return estimate, span, f"needs {needs}"
 
 
-def row(found: "Finding", is_score: bool) -> str:
+def row(found: Any, is_score: bool) -> str:
+    """A fair test shows its verdict's sign. Any other shows an empty ring, and the reason."""
     sign, colour = MARKS[found.verdict]
+    label, paint = found.verdict, f"color:white;background:{colour}"
     estimate, span, needs = figures(found, is_score)
-    if found.verdict == "inconclusive" and found.is_on_target and found.seeds >= 3:
-        needs += "; the two sides' own intervals overlap"
-    elif found.verdict == "inconclusive" and found.seeds < 3:
-        needs += f"; {found.note}"
+    remark = f"{needs} · {found.seeds} seeds" if found.seeds else needs
+    if found.seeds and not found.fair:
+        sign, label, paint = "", "does not count", "box-shadow:inset 0 0 0 2px #888"
+        remark += f" · does not count: {found.note}"
+    elif found.seeds and not found.counts:
+        remark += f" · {found.note}"
     return (
         f'<div style="display:flex;gap:0.6em;padding:0.3em 0;border-top:{LINE}">'
-        f'<span role="img" aria-label="{found.verdict}" style="flex:none;width:1.4em;height:1.4em;'
-        f'border-radius:50%;text-align:center;color:white;background:{colour}">{sign}</span> '
-        f'<span style="flex:1">{escape(DATA.get(found.part, found.part))}<br>'
-        f"{quiet(needs)}</span> "
+        f'<span role="img" aria-label="{label}" style="flex:none;width:1.4em;height:1.4em;'
+        f'border-radius:50%;text-align:center;{paint}">{sign}</span> '
+        f'<span style="flex:1" title="{escape(found.rule)}">{escape(found.part)}<br>'
+        f"{quiet(remark)}</span> "
         '<span style="text-align:right;white-space:nowrap">'
         f"<b>{estimate or found.verdict}</b><br>{quiet(span)}</span></div>"
     )
@@ -84,22 +85,34 @@ def quiet(text: str) -> str:
     return f'<span style="font-size:0.88em;opacity:0.8">{escape(text)}</span>'
 
 
-def card(claim: "Claim") -> str:
-    """The statement, what the paper reports, what we found part by part, and on what."""
+def paragraph(lead: str, text: str) -> str:
+    return f'<div style="margin:0.5em 0 0.3em"><i>{escape(lead)}</i> {escape(text)}</div>'
+
+
+def card(claim: Any) -> str:
+    """The statement, what the paper reports, and what we found under each of the two questions."""
     sign, colour = MARKS[claim.verdict]
-    reported, measured, is_score = claim.reading
-    basis = f"{claim.seeds} seeds · {claim.profile} profile · {data_used(claim)}"
+    body = [
+        paragraph(f"{claim.paper}, {claim.where}.", claim.reading.reported),
+        paragraph("We measure:", claim.reading.measured),
+        paragraph("Does it hold in the paper's setting?", f"{claim.headline}."),
+        *(row(found, claim.reading.is_score) for found in claim.findings),
+    ]
+    if claim.elsewhere:
+        body.append(paragraph("Does it carry over?", f"{claim.carries_over}."))
+        body += [row(found, claim.reading.is_score) for found in claim.elsewhere]
+    if claim.would_take:
+        body.append(paragraph("To decide it:", claim.would_take))
+    used = ", ".join(data_names(claim.findings + claim.elsewhere))
+    basis = f"{claim.profile} profile · {used or 'nothing is stored'}"
+    badge = f"{sign} {claim.verdict}" + " (an identity)" * claim.is_identity
     return (
-        f'<div class="cnb-card" style="max-width:46em;margin:0.4em 0;padding:0.7em 0.9em;'
-        f"border:{LINE};border-left:4px solid {colour};border-radius:8px;font-size:0.93em;"
-        'line-height:1.4">'
+        f'<div class="cnb-card" id="claim-{claim.id.lower()}" style="max-width:46em;margin:0.4em 0;'
+        f"padding:0.7em 0.9em;border:{LINE};border-left:4px solid {colour};border-radius:8px;"
+        'font-size:0.93em;line-height:1.4">'
         f'<div><b style="font-size:1.15em">{claim.id}</b> <b style="float:right;padding:0.1em '
-        f'0.7em;border-radius:1em;color:white;background:{colour}">{sign} {claim.verdict}</b></div>'
+        f'0.7em;border-radius:1em;color:white;background:{colour}">{badge}</b></div>'
         f'<div style="margin:0.5em 0;font-weight:600">{escape(claim.statement)}</div>'
-        f'<div style="margin:0.4em 0"><i>{claim.paper}, {claim.where}.</i> {escape(reported)}</div>'
-        f'<div style="margin:0.4em 0"><i>Ours.</i> {escape(measured)}</div>'
-        + "".join(row(found, is_score) for found in claim.findings)
-        + f'<div style="padding-top:0.3em;border-top:{LINE}">'
-        + quiet(basis if claim.seeds else f"Nothing is stored for the {claim.profile} profile.")
-        + "</div></div>"
+        + "".join(body)
+        + f'<div style="padding-top:0.3em;border-top:{LINE}">{quiet(basis)}</div></div>'
     )

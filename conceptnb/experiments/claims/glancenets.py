@@ -1,117 +1,260 @@
-"""The rule for each claim of GlanceNets (Marconato et al. 2022): a list of parts.
+"""The claims of GlanceNets (Marconato et al. 2022), each with its rule.
 
 The margins are ours. Accuracies are "the same" within three points. Alignment is "better" from two
 points and "high" above 0.8. A published percentage is met within ten points, or within five if it
 is near zero.
 
-On rendered data, alignment is by Lasso at 0.001 on σ(μ) of held-out images. In the tuning runs, the
-paper's 0.01 gave both models a full score, and least squares was thrown by the one-hot concepts,
-which are nearly collinear. CelebA keeps the paper's own recipe (App. B.2).
+Linear alignment is by Lasso at 0.001 on σ(μ) of held-out images. In the tuning runs, the paper's
+0.01 gave both models a full score, and least squares was thrown by the one-hot concepts, which are
+nearly collinear. CelebA keeps the paper's own recipe (App. B.2). DCI by trees stands beside it.
 """
 
-from conceptnb.experiments.claims import Above, Below, Equivalent, Exceeds, Group, Part, Within
+from functools import partial
+from typing import Any
 
-__all__ = ["RULES"]
+from conceptnb.experiments.claims.groups import Group
+from conceptnb.experiments.claims.record import Record
+from conceptnb.experiments.claims.rules import Above, Below, Equivalent, Exceeds, Part, Within
+
+__all__ = ["RECORDS"]
 
 SAME, BETTER, HIGH, NEAR = 0.03, 0.02, 0.8, 0.1
-SYNTHETIC = [["dsprites"], ["mpi3d-like", "mpi3d-toy"]]  # a profile has one of the two robot arms
+LEAD = 0.08  # the least that the paper reports on MPI3D, which a test must have room for
+SYNTHETIC = {"dsprites": "dSprites", "mpi3d-toy": "MPI3D", "mpi3d-like": "robot arm"}
+ESTIMATORS = {"alignment_weak_lasso": "linear", "dci": "trees"}
 SHARES = [0.01, 0.1, 0.25, 0.5, 1.0]  # the paper's range of supervision
+RIVALS = "glancenet", "cbnm"
 NAMES = {"cbnm": "the CBNM", "glancenet": "GlanceNet", "vae": "the plain-prior VAE"}
-WORDS = {"task_accuracy": "task accuracy", "accuracy": "concept accuracy", "alignment": "alignment"}
+VARIANTS = "opaque latents", "β-TCVAE"
+HALVES = "half of every batch was annotated, whatever the level of supervision"
+FIGURE_3 = (
+    "Annotations drawn at their natural rate, for an epoch or more of dSprites, at the paper's "
+    "five levels of supervision and with ten seeds."
+)
+Marconato = partial(Record, data=["dsprites", "mpi3d-toy", "celeba", "mnist"])
 
 
-def column(experiment: str, result: str) -> str:
-    rendered_alignment = result == "alignment" and experiment != "celeba"
-    return "alignment_weak_lasso" if rendered_alignment else result
-
-
-def swept(result: str, method: str, datasets: list[str]) -> Group:
-    label = f"{NAMES[method]}'s {WORDS[result]}, averaged over 1% to 100% supervision"
-    if datasets == ["celeba"]:
+def swept(result: str, dataset: str, method: str, shares: list[float] = SHARES) -> Group:
+    label = f"{NAMES[method]}'s {result}, averaged over the levels of supervision"
+    if dataset == "celeba":
         return Group("celeba", result, {"variant": method}, label)
-    where = {"dataset": datasets, "method": method, "share": SHARES}
-    return Group("alignment", column("alignment", result), where, label)
+    return Group(
+        "alignment", result, {"dataset": dataset, "method": method, "share": shares}, label
+    )
 
 
-def rivals(result: str) -> list[tuple[Group, Group]]:
-    """GlanceNet and the CBNM on each data set of Fig. 3."""
-    every = [*SYNTHETIC, ["celeba"]]
-    return [(swept(result, "glancenet", each), swept(result, "cbnm", each)) for each in every]
+def rivals(result: str, dataset: str) -> list[Group]:
+    return [swept(result, dataset, method) for method in RIVALS]
 
 
-def scarce(method: str, datasets: list[str]) -> Group:
-    where = {"dataset": datasets, "method": method, "share": 0.01}
-    label = f"{NAMES[method]}'s alignment at 1% supervision"
-    return Group("alignment", column("alignment", "alignment"), where, label)
+def alike(result: str) -> list[Part]:
+    return [
+        *(
+            Equivalent(*rivals(result, dataset), SAME, label=name, flaw=HALVES)
+            for dataset, name in SYNTHETIC.items()
+        ),
+        Equivalent(*rivals(result, "celeba"), SAME, label="CelebA", flaw=HALVES),
+    ]
 
 
 def variant(experiment: str, result: str, name: str) -> Group:
-    label = f"{WORDS[result]} of {NAMES.get(name, f'GlanceNet with {name}')}"
-    return Group(experiment, column(experiment, result), {"variant": name}, label)
+    label = f"{result} of {NAMES.get(name, f'GlanceNet with {name}')}"
+    return Group(experiment, result, {"variant": name}, label)
 
 
-def leakage(dataset: str, method: str, gate: str = "none") -> Group:
-    name = "the CG-VAE" if (method, gate) == ("glancenet", "none") else NAMES[method]
-    where = {"dataset": dataset, "method": method}
-    return Group("leakage", f"leakage_{gate}", where, f"{name}'s leakage")
+def leak(experiment: str, dataset: str, method: str, result: str = "leakage_none") -> Group:
+    name = "the CG-VAE" if (method, result) == ("glancenet", "leakage_none") else NAMES[method]
+    return Group(experiment, result, {"dataset": dataset, "method": method}, f"{name}'s {result}")
 
 
-def accepted(dataset: str, result: str, images: str) -> Group:
-    where = {"dataset": dataset, "method": "glancenet"}
-    return Group("leakage", result, where, f"the share of {images} that GlanceNet accepts")
+# `leakage_mnist` trains for as long as the paper does, so that its parts need no curves.
+digits = partial(leak, "leakage_mnist", "mnist")
+sprites = partial(leak, "leakage", "dsprites")
 
 
-def near(value: Group, published: float, label: str) -> Within:
-    return Within(value, round(published - NEAR, 2), round(published + NEAR, 2), label=label)
+def near(value: Group, published: float, **options: Any) -> Within:
+    return Within(value, round(published - NEAR, 2), round(published + NEAR, 2), **options)
 
 
-UNANNOTATED = {"opaque": "3D Shapes, standing in for CelebA", "celeba": "CelebA"}
+def gated(gate: str, suffix: str = "", **options: Any) -> list[Part]:
+    """G5's two numbers. The control is the same model without its gate."""
+    leaked, passed = (digits("glancenet", f"{each}_{gate}") for each in ("leakage", "coverage"))
+    control = digits("glancenet")
+    return [
+        Below(leaked, 0.07, label=f"leakage{suffix}", about="leak", control=control, **options),
+        near(passed, 0.15, label=f"let through{suffix}", about="gate", **options),
+    ]
 
-RULES: dict[str, list[Part]] = {
-    "G1": [Equivalent(*pair, SAME) for pair in rivals("task_accuracy")],
-    "G2": [Exceeds(*pair, BETTER) for pair in rivals("alignment")],
-    "G3": [
-        Above(scarce(method, datasets), HIGH, label=f"{name}, {NAMES[method]}")
-        for datasets, name in zip(SYNTHETIC, ("dSprites", "robot arm"), strict=True)
-        for method in ("glancenet", "cbnm")
-    ],
-    "G4": [
-        near(leakage("mnist", "cbnm"), 0.28, "CBNM"),
-        near(leakage("mnist", "glancenet"), 0.30, "CG-VAE"),
-    ],
-    "G5": [
-        Below(leakage("mnist", "glancenet", "paper"), 0.07, label="leakage"),
-        near(accepted("mnist", "coverage_paper", "unseen digits"), 0.15, "let through"),
-    ],
-    "G6": [
-        near(leakage("dsprites", "cbnm"), 0.8, "CBNM"),
-        Above(leakage("dsprites", "glancenet"), 0.88, label="CG-VAE"),
-        Below(leakage("dsprites", "glancenet", "paper"), 0.05, label="GlanceNet"),
-    ],
-    "G7": [
-        Above(accepted(dataset, "training_acceptance", "training images"), 0.9, label=name)
-        for dataset, name in (("mnist", "MNIST"), ("dsprites", "dSprites"))
-    ],
-    "G8": [
-        Exceeds(
-            variant(experiment, "alignment", name),
-            variant(experiment, "alignment", "glancenet"),
-            BETTER,
-            label=f"{data}: {name}",
-        )
-        for experiment, data in UNANNOTATED.items()
-        for name in ("opaque latents", "β-TCVAE")
-    ],
-    "G9": [
-        *(Equivalent(*pair, SAME) for pair in rivals("accuracy")),
-        Equivalent(
-            variant("opaque", "accuracy", "glancenet"),
-            variant("opaque", "accuracy", "cbnm"),
-            SAME,
-            label=UNANNOTATED["opaque"],
-        ),
-    ],
-    "G10": [
-        Equivalent(leakage("mnist", "vae"), leakage("mnist", "glancenet"), NEAR, label="MNIST")
-    ],
-}
+
+RECORDS = [
+    Marconato(
+        id="G1",
+        statement="GlanceNet and the CBNM reach about the same task accuracy.",
+        where="Fig. 3",
+        reported="Comparable in 14 of 15 settings.",
+        measured="Task accuracy, averaged over levels of supervision: GlanceNet minus the CBNM.",
+        parts=alike("task_accuracy"),
+        would_take=FIGURE_3,
+    ),
+    Marconato(
+        id="G2",
+        statement="Given the same supervision, GlanceNet's concepts are better aligned than the "
+        "CBNM's on dSprites, MPI3D and CelebA.",
+        where="Fig. 3",
+        reported="Ahead in 13 of 15 settings: by up to 15 points on dSprites, at least 8 on MPI3D, "
+        "and almost 8 on fully annotated CelebA.",
+        measured="Linear alignment, and DCI by trees, averaged over the levels of supervision: "
+        "GlanceNet minus the CBNM.",
+        parts=[
+            *(
+                Exceeds(
+                    *rivals(result, dataset),
+                    BETTER,
+                    claimed=LEAD,
+                    label=f"{name}, {estimator}",
+                    flaw=HALVES,
+                )
+                for dataset, name in SYNTHETIC.items()
+                for result, estimator in ESTIMATORS.items()
+            ),
+            Exceeds(*rivals("alignment", "celeba"), BETTER, label="CelebA", flaw=HALVES),
+        ],
+        would_take=FIGURE_3,
+    ),
+    Marconato(
+        id="G3",
+        statement="Annotating 1% of a synthetic data set is enough for high alignment.",
+        where="§5.1",
+        reported="Very high for both models. The text gives no number.",
+        measured="Linear alignment, and DCI by trees, at 1% supervision.",
+        parts=[
+            Above(
+                swept(result, dataset, method, [0.01]),
+                HIGH,
+                label=f"{name}, {NAMES[method]}, {estimator}",
+                about=method,
+                flaw=HALVES,
+                aside="not the paper's estimator" * (estimator == "trees"),
+            )
+            for dataset, name in SYNTHETIC.items()
+            for result, estimator in ESTIMATORS.items()
+            for method in RIVALS
+            if dataset != "mpi3d-like" or estimator == "linear"
+        ],
+        is_score=True,
+        would_take=FIGURE_3,
+    ),
+    Marconato(
+        id="G4",
+        statement="Leakage on MNIST is near 28% for the CBNM and near 30% for the CG-VAE.",
+        where="Fig. 4",
+        reported="About 28% and about 30%.",
+        measured="Leakage without a gate.",
+        parts=[
+            near(digits(m), size, label=name, about=m, control=digits(m, "leakage_untrained"))
+            for m, name, size in [("cbnm", "CBNM", 0.28), ("glancenet", "CG-VAE", 0.30)]
+        ],
+        is_number=True,
+        would_take="More seeds, in a new round whose size is fixed beforehand.",
+    ),
+    Marconato(
+        id="G5",
+        statement="GlanceNet rejects about 85% of the MNIST digits it was not trained on, which "
+        "brings its leakage to about 2%.",
+        where="Fig. 4",
+        reported="About 2% leakage, with about 15% of unseen digits let through.",
+        measured="Leakage behind the gate; and the share of unseen digits that it lets through.",
+        parts=[
+            *gated("paper"),
+            *gated("squared", ", by squared error", aside="the gate as App. C prints it"),
+            Below(
+                digits("glancenet", "constant_paper"),
+                0.07,
+                label="leakage of constant concepts behind this gate",
+                aside="a control",
+                flaw="it shows how much of the leak is the gate's choice of digits",
+            ),
+        ],
+        is_number=True,
+        would_take="More seeds, in a new round whose size is fixed beforehand.",
+    ),
+    Marconato(
+        id="G6",
+        statement="Leakage on dSprites is near 80% for the CBNM, near 98% for the CG-VAE and close "
+        "to zero for GlanceNet.",
+        where="Fig. 5",
+        reported="80%, 98% and negligible.",
+        measured="Leakage; of the three, only GlanceNet has a gate.",
+        parts=[
+            near(sprites("cbnm"), 0.8, label="CBNM", about="cbnm"),
+            Above(sprites("glancenet"), 0.88, label="CG-VAE", about="ungated"),
+            Below(
+                sprites("glancenet", "leakage_paper"),
+                0.05,
+                label="GlanceNet",
+                about="gated",
+                control=sprites("glancenet"),
+            ),
+        ],
+        is_number=True,
+        would_take="The paper's network for its 300 epochs, which is work for a GPU, and about "
+        "thirty seeds, since the CBNM's leak swings widely.",
+    ),
+    Marconato(
+        id="G7",
+        statement="At least 90% of the training data passes both open-set checks when each is set "
+        "to pass 95%.",
+        where="App. C",
+        reported="At least 90%, by arithmetic: each check rejects at most 5%.",
+        measured="The share of training images that pass both checks. This tests our code, and "
+        "says nothing of new images.",
+        parts=[
+            Above(sprites("glancenet", "training_acceptance"), 0.9, label="dSprites"),
+            Above(digits("glancenet", "training_acceptance"), 0.9, label="MNIST"),
+        ],
+        is_identity=True,
+    ),
+    Marconato(
+        id="G8",
+        statement="Alignment rises with opaque latents, and with the β-TCVAE objective.",
+        where="App. F.2",
+        reported="A gain on CelebA, and a particularly high score with the β-TCVAE. The text gives "
+        "no number.",
+        measured="Linear alignment of each variant minus that of a plain GlanceNet.",
+        parts=[
+            Exceeds(
+                variant(experiment, result, name),
+                variant(experiment, result, "glancenet"),
+                BETTER,
+                label=f"{data}: {name}",
+                about=name,
+            )
+            for experiment, result, data in [
+                ("celeba", "alignment", "CelebA"),
+                ("opaque", "alignment_weak_lasso", "3D Shapes"),
+            ]
+            for name in VARIANTS
+        ],
+        data=["celeba"],
+        would_take="CelebA itself: import it, and run the experiment of that name.",
+    ),
+    Marconato(
+        id="G9",
+        statement="GlanceNet and the CBNM cannot be told apart by concept accuracy.",
+        where="App. F.1",
+        reported="A negligible difference on CelebA. The text gives no number.",
+        measured="Concept accuracy: GlanceNet minus the CBNM.",
+        parts=alike("accuracy"),
+        would_take="CelebA, or too few annotations of dSprites for both models to be perfect.",
+    ),
+    Marconato(
+        id="G10",
+        statement="A supervised VAE with a standard Gaussian prior leaks about as much as the "
+        "CG-VAE.",
+        where="App. D.1",
+        reported="A similar level on MNIST. It gives no number.",
+        measured="Leakage without a gate, at the same β: the plain-prior VAE minus the CG-VAE.",
+        parts=[Equivalent(digits("vae"), digits("glancenet"), NEAR, label="MNIST")],
+        would_take="More seeds, in a new round whose size is fixed beforehand.",
+    ),
+]

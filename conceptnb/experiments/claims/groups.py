@@ -1,9 +1,10 @@
 """The quantities that rules are about: one number per seed, read from a stored table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from conceptnb.errors import ConceptnbError
@@ -13,6 +14,11 @@ from conceptnb.experiments.store import Table
 __all__ = ["Difference", "Group", "Quantity", "Sample", "Tables"]
 
 Tables = Callable[[str], Table]  # an experiment's name to its table
+EARLIER = (0.5, 0.75)  # the shares of a run at which its learning curve is compared with its end
+
+
+def is_published(network: str) -> bool:
+    return network.startswith(("standard", "glancenet"))
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,21 @@ class Sample:
     values: pd.Series  # indexed by seed
     settings: list[Settings]
     words: str
+    planned: int  # the number of seeds that was fixed beforehand
+    drift: np.ndarray  # how far the mean has moved since each EARLIER point; 0 without a curve
+
+    def __sub__(self, other: "Sample") -> "Sample":
+        seeds = self.values.index.intersection(other.values.index)
+        return Sample(
+            self.values.loc[seeds] - other.values.loc[seeds],
+            self.settings + other.settings,
+            f"[{self.words} − {other.words}]",
+            min(self.planned, other.planned),
+            self.drift - other.drift,
+        )
+
+    def distinct(self, name: str) -> str:
+        return ", ".join(dict.fromkeys(str(settings[name]) for settings in self.settings))
 
 
 class Quantity:
@@ -42,12 +63,16 @@ class Group(Quantity):
     is averaged if a seed has several matching rows; or it is a function from those rows to a Series
     indexed by seed, such as ``lambda rows: rows.groupby("seed").accuracy.min()``. A seed counts
     only once all its matching trials are stored. ``label`` replaces the generated description.
+
+    ``curves`` names the results that follow this value during training, at the steps in
+    ``curve_step``. A rule then asks whether its answer would survive as much change again.
     """
 
     experiment: str
     value: str | Callable[[pd.DataFrame], pd.Series]
     where: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
+    curves: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         unnamed = callable(self.value) and getattr(self.value, "__name__", "<lambda>") == "<lambda>"
@@ -63,7 +88,16 @@ class Group(Quantity):
         rows = table.frame(keep=self.matches)
         rows = rows[rows.seed.map(rows.seed.value_counts()) == len(wanted)]
         values = self.per_seed(rows) if len(rows) else pd.Series(dtype=float)
-        return Sample(values, wanted, self.label or self.describe(len(wanted)))
+        words = self.label or self.describe(len(wanted))
+        return Sample(values, wanted, words, table.experiment.seeds, self.drift(rows))
+
+    def drift(self, rows: pd.DataFrame) -> np.ndarray:
+        moves = [
+            curve[-1] - np.interp(np.multiply(EARLIER, steps[-1]), steps, curve)
+            for name in (self.curves if len(rows) else ())
+            for steps, curve in zip(rows.curve_step, rows[name], strict=True)
+        ]
+        return np.mean(moves, axis=0) if moves else np.zeros(len(EARLIER))
 
     def matches(self, settings: Settings) -> bool:
         return all(
@@ -104,7 +138,4 @@ class Difference(Quantity):
     second: Quantity
 
     def sample(self, tables: Tables) -> Sample:
-        a, b = self.first.sample(tables), self.second.sample(tables)
-        seeds = a.values.index.intersection(b.values.index)
-        values = a.values.loc[seeds] - b.values.loc[seeds]
-        return Sample(values, a.settings + b.settings, f"[{a.words} − {b.words}]")
+        return self.first.sample(tables) - self.second.sample(tables)

@@ -1,48 +1,76 @@
-"""The rule for each claim of Kazhdan et al. 2021: a list of parts.
+"""The claims of Kazhdan et al. 2021, each with its rule.
 
 The paper reads its claims off plots, so the margins are ours: a difference in accuracy counts from
-two points, and "high" means above 90%.
+two points, and CME's accuracy is "high" within ten points of the network that it explains.
 """
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from conceptnb.experiments.claims import Above, Below, Exceeds, Group, Part
-from conceptnb.experiments.claims.groups import Quantity
+from conceptnb.experiments.claims.groups import Group, Quantity
+from conceptnb.experiments.claims.record import Record
+from conceptnb.experiments.claims.rules import Above, Below, Exceeds, NoBetter
 
-__all__ = ["RULES"]
+__all__ = ["RECORDS"]
 
 MARGIN = 0.02
-DATA = {"dsprites-reduced": "dSprites", "shapes3d-reduced": "3D Shapes"}
+SPRITES, SHAPES = "dsprites-reduced", "shapes3d-reduced"
+DATA = {SPRITES: "dSprites", SHAPES: "3D Shapes"}
 XOR = "bin_scale_xor_bin_shape"
 TASKS = {"shape": "shape", "bin_shape": "bin_shape", XOR: "XOR"}
+NO_NUMBER = "The text gives no number."
+Kazhdan = partial(Record, data=["dsprites", "shapes3d"])
+
+
+def untrained(group: Group) -> Group:
+    """The same measurement at step 0."""
+
+    def at_start(rows: pd.DataFrame) -> pd.Series:
+        return rows.set_index("seed")[list(group.curves)].map(lambda curve: curve[0]).mean(axis=1)
+
+    return Group(group.experiment, at_start, group.where, f"{group.label}, untrained")
+
+
+def beyond_start(better: Group, worse: Group) -> tuple[Quantity, Quantity]:
+    """The two sides of a comparison, with the gap that was there at step 0 taken out."""
+    return better, worse - (untrained(worse) - untrained(better))
 
 
 def budget(dataset: str, method: str, share: float) -> Group:
     where = {"dataset": dataset, "method": method, "share": share}
     label = f"the {method.upper()}'s concept accuracy at a {share:.0%} budget"
-    return Group("efficiency", "accuracy", where, label)
+    return Group("efficiency", "accuracy", where, label, ["curve_accuracy"])
 
 
-def cme(dataset: str, task: str, result: str, words: str) -> Group:
+def late(dataset: str, task: str, result: str, method: str = "cme") -> Group:
+    where = {"dataset": dataset, "method": method, "task": task}
+    label = f"the {method.upper()} trial's {result} on the {TASKS[task]} task"
+    return Group("dependence", result, where, label, [f"curve_{result}"])
+
+
+def free_choice(dataset: str, task: str, result: str = "accuracy_shape") -> Group:
     where = {"dataset": dataset, "method": "cme", "task": task}
-    return Group("extraction", result, where, f"CME's {words} on the {TASKS[task]} task")
+    return Group("extraction", result, where, f"CME's {result} on the {TASKS[task]} task")
 
 
-def full_cbm(dataset: str) -> Group:
-    where = {"dataset": dataset, "method": "cbm", "annotations": None}
-    return Group("extraction", "accuracy", where, "the fully annotated CBM's concept accuracy")
+def keeps_up(dataset: str, task: str) -> NoBetter:
+    """A perfect network is the hardest one to keep up with, so it is no ceiling."""
+    network, cme = (late(dataset, task, f"{each}_accuracy") for each in ("network", "task"))
+    label, control = f"{DATA[dataset]}, {TASKS[task]}", network - untrained(cme)
+    return NoBetter(network, cme, 0.1, ceiling=np.inf, control=control, label=label, about=task)
 
 
-def learning(method: str, dataset: str, *concepts: str) -> Group:
+def learning(method: str, dataset: str, concepts: str) -> Group:
     """Accuracy averaged over the checkpoints after step 0: low if learning is poor or late."""
+    curves = [f"curve_{concept}" for concept in concepts.split()]
 
     def mean_of_curves(rows: pd.DataFrame) -> pd.Series:
-        curves = rows.set_index("seed")[[f"curve_{concept}" for concept in concepts]]
-        return curves.map(lambda curve: np.mean(curve[1:])).mean(axis=1)
+        return rows.set_index("seed")[curves].map(lambda curve: np.mean(curve[1:])).mean(axis=1)
 
-    label = f"the {method.upper()}'s accuracy during training on {', '.join(concepts)} in {dataset}"
-    return Group("loudness", mean_of_curves, {"dataset": dataset, "method": method}, label)
+    label = f"the {method.upper()}'s accuracy during training on {concepts} in {dataset}"
+    return Group("loudness", mean_of_curves, {"dataset": dataset, "method": method}, label, curves)
 
 
 # The set-up in which some concepts are easy to hear, the one in which they are not, and which.
@@ -53,9 +81,9 @@ CONTRASTS = {
 }
 
 
-def contrast(method: str, name: str) -> tuple[Group, Group]:
+def contrast(method: str, name: str) -> tuple[Quantity, Quantity]:
     easy, hard, concepts = CONTRASTS[name]
-    return learning(method, easy, *concepts.split()), learning(method, hard, *concepts.split())
+    return beyond_start(learning(method, easy, concepts), learning(method, hard, concepts))
 
 
 def harm(method: str, name: str) -> Quantity:
@@ -63,22 +91,29 @@ def harm(method: str, name: str) -> Quantity:
     return easy - hard
 
 
-def tuned_heads(dataset: str, heads: str) -> Group:
+def heads(experiment: str, dataset: str) -> list[Group]:
     def at_best_rate(rows: pd.DataFrame) -> pd.Series:
         best = rows.loc[rows.groupby("seed").validation_accuracy.idxmax()]
         return best.set_index("seed").accuracy
 
-    label = f"the {heads} heads' concept accuracy (learning rate chosen on validation data)"
-    return Group("heads", at_best_rate, {"dataset": dataset, "heads": heads}, label)
+    return [
+        Group(
+            experiment,
+            at_best_rate,
+            {"dataset": dataset, "heads": form},
+            f"the {form} heads' concept accuracy (learning rate chosen on validation data)",
+            ["curve_validation"],
+        )
+        for form in ("softmax", "sigmoid")
+    ]
 
 
-def incomplete(result: str, label: str, **where: object) -> Group:
-    return Group("regimes", result, {"concepts": "shape scale", "hard": False, **where}, label)
-
-
-JOINT = incomplete("task_accuracy", "joint task accuracy at λ = 0.1", concept_weight=0.1)
-SEQUENTIAL = incomplete("task_accuracy", "sequential task accuracy", regime="sequential")
-CEILING = incomplete("ceiling", "the best that the true concepts allow", regime="sequential")
+JOINT = Group(
+    "incomplete", "task_accuracy", {"regime": "joint"}, "joint task accuracy", ["curve_task"]
+)
+# The sequential model needs no curve: however long it trains, it stays under the ceiling.
+SEQUENTIAL = Group("incomplete", "task_accuracy", {"regime": "sequential"}, "sequential accuracy")
+CEILING = Group("incomplete", "ceiling", {"regime": "joint"}, "the best that true concepts allow")
 
 
 def best_unsupervised(dataset: str) -> Group:
@@ -97,70 +132,206 @@ def weakly_supervised(dataset: str) -> Group:
 
 
 METHODS = [(d, m, f"{name}, {m.upper()}") for d, name in DATA.items() for m in ("cbm", "wvae")]
+HARM = "Accuracy over the course of training, less the gap that is there untrained,"
+ANY_LAYER = "CME may choose an early layer"
+UNTUNED = "the unsupervised side was hardly tuned"
 
-RULES: dict[str, list[Part]] = {
-    "K1": [
-        Exceeds(budget(d, m, 1.0), budget(d, m, 0.01), MARGIN, label=label)
-        for d, m, label in METHODS
-    ],
-    "K2": [
-        part
-        for d, m, label in METHODS
-        for part in (
-            Below(budget(d, m, 0.1), 0.6, label=f"{label}: 10% is too little"),
-            Above(budget(d, m, 0.4), 0.6, label=f"{label}: 40% is enough"),
-        )
-    ],
-    "K3": [
-        Exceeds(budget(d, "cbm", s), budget(d, "wvae", s), MARGIN, label=f"{name}, {s:.0%}")
-        for d, name in DATA.items()
-        for s in (0.1, 0.4)
-    ],
-    "K4": [
-        Above(cme(d, task, f"task_{task}", "task accuracy"), 0.9, label=f"{name}, {short}")
-        for d, name in DATA.items()
-        for task, short in TASKS.items()
-    ],
-    "K5": [
-        part
-        for d, name in DATA.items()
-        for part in (
-            Exceeds(
-                cme(d, "shape", "accuracy_shape", "shape accuracy"),
-                cme(d, XOR, "accuracy_shape", "shape accuracy"),
+RECORDS = [
+    Kazhdan(
+        id="K1",
+        statement="With fewer annotations, the CBM and the WVAE both predict concepts worse.",
+        where="Fig. 1",
+        reported=f"A marked fall for both models. {NO_NUMBER}",
+        measured="Concept accuracy with the whole budget minus that with 1% of it, less what an "
+        "untrained encoder gains from its probe's extra annotations.",
+        parts=[
+            Exceeds(*beyond_start(budget(d, m, 1), budget(d, m, 0.01)), MARGIN, label=name, about=m)
+            for d, m, name in METHODS
+        ],
+        would_take="Ten seeds, with the probe's annotations the same at every budget.",
+    ),
+    Kazhdan(
+        id="K2",
+        statement="Neither the CBM nor the WVAE passes 60% mean concept accuracy until about 40% "
+        "of the data is annotated.",
+        where="Fig. 1",
+        reported="Almost 40% of the training set is needed to pass 60%.",
+        measured="Concept accuracy at budgets of 10% and 40%.",
+        parts=[
+            part
+            for d, m, name in METHODS
+            for part in (
+                Below(budget(d, m, 0.1), 0.6, label=f"{name}: 10% is too little", about=f"{m} 10"),
+                Above(budget(d, m, 0.4), 0.6, label=f"{name}: 40% is enough", about=f"{m} 40"),
+            )
+        ],
+        is_number=True,
+        would_take="The paper's networks, trained until their curves are flat.",
+    ),
+    Kazhdan(
+        id="K3",
+        statement="The CBM gets more from a given amount of annotated data than the WVAE does.",
+        where="Fig. 1",
+        reported=f"The CBM is ahead overall. {NO_NUMBER}",
+        measured="Concept accuracy at the same budget: the CBM minus the WVAE.",
+        parts=[
+            Exceeds(budget(d, "cbm", s), budget(d, "wvae", s), MARGIN, label=f"{name}, {s:.0%}")
+            for d, name in DATA.items()
+            for s in (0.1, 0.4)
+        ],
+        would_take="One encoder for both models, and ten seeds.",
+    ),
+    Kazhdan(
+        id="K4",
+        statement="500 annotations are enough for CME to solve each of the three tasks well.",
+        where="Figs. 2, 5",
+        reported=f"High accuracy on all three tasks. {NO_NUMBER}",
+        measured="The task accuracy that is lost: the network's minus that of the model "
+        "extracted from its last hidden layer.",
+        parts=[
+            *(keeps_up(d, task) for d in DATA for task in TASKS),
+            NoBetter(
+                *(free_choice(SPRITES, XOR, each) for each in ("network_accuracy", f"task_{XOR}")),
+                0.1,
+                ceiling=np.inf,
+                label="dSprites, XOR, with any layer",
+                aside=ANY_LAYER,
+            ),
+        ],
+        would_take="More seeds, in a new round whose size is fixed beforehand.",
+    ),
+    Kazhdan(
+        id="K5",
+        statement="The less a task needs a concept, the worse CME recovers it, and CME never "
+        "beats the CBM.",
+        where="Figs. 2, 5",
+        reported=f"A decline from task to task, with the CBM as upper bound. {NO_NUMBER}",
+        measured="Accuracy on shape, read from the last hidden layer, under the shape task minus "
+        "that under XOR; and CME's concept accuracy minus the fully annotated CBM's.",
+        parts=[
+            *(
+                Exceeds(
+                    *(late(d, task, "accuracy_shape") for task in ("shape", XOR)),
+                    MARGIN,
+                    label=f"{name}: less dependence, worse concept",
+                    about="decline",
+                )
+                for d, name in DATA.items()
+            ),
+            NoBetter(
+                *(late(SPRITES, "shape", "accuracy", method) for method in ("cme", "cbm")),
                 MARGIN,
-                label=f"{name}: less dependence, worse concept",
+                label="dSprites: CME does not beat the CBM",
+                about="bound",
             ),
-            Exceeds(
-                full_cbm(d),
-                cme(d, "shape", "accuracy", "concept accuracy"),
-                label=f"{name}: the CBM is above",
+            *(
+                Exceeds(
+                    free_choice(d, "shape"),
+                    free_choice(d, XOR),
+                    MARGIN,
+                    label=f"{name}: the decline, with any layer",
+                    aside=ANY_LAYER,
+                )
+                for d, name in DATA.items()
             ),
-        )
-    ],
-    "K6": [Exceeds(*contrast("wvae", "position"), MARGIN, label="dSprites")],
-    "K7": [
-        Exceeds(harm("wvae", name), harm("cbm", name), MARGIN, label=name) for name in CONTRASTS
-    ],
-    "K8": [Exceeds(*contrast("wvae", "colour"), MARGIN, label="coloured dSprites")],
-    "K9": [Exceeds(*contrast("wvae", "3D Shapes"), MARGIN, label="3D Shapes")],
-    # The paper says only "better", so any lead counts.
-    "K10": [
-        Exceeds(tuned_heads(d, "softmax"), tuned_heads(d, "sigmoid"), label=name)
-        for d, name in DATA.items()
-    ],
-    "K11": [
-        Exceeds(JOINT, SEQUENTIAL, MARGIN, label="joint training gains accuracy"),
-        Exceeds(JOINT, CEILING, MARGIN, label="the gain cannot come from the concepts"),
-    ],
-    "K12": [
-        part
-        for d, name in DATA.items()
-        for part in (
-            Below(best_unsupervised(d), 0.9, label=f"{name}: unsupervised VAEs fall short"),
-            Exceeds(
-                weakly_supervised(d), best_unsupervised(d), MARGIN, label=f"{name}: pairs help"
-            ),
-        )
-    ],
-}
+        ],
+        would_take="More seeds, in a new round whose size is fixed beforehand.",
+    ),
+    Kazhdan(
+        id="K6",
+        statement="When position is loud, the WVAE learns the remaining concepts worse.",
+        where="Fig. 3",
+        reported=f"The other three concepts suffer markedly. {NO_NUMBER}",
+        measured=f"{HARM} on shape, scale and orientation: quiet positions minus loud ones.",
+        parts=[Exceeds(*contrast("wvae", "position"), MARGIN, label="dSprites")],
+        would_take="Ten seeds, trained until their curves are flat.",
+    ),
+    Kazhdan(
+        id="K7",
+        statement="Loudness matters far less to the CBM than to the WVAE.",
+        where="Figs. 3, 6, 7",
+        reported=f"The CBM suffers much less. {NO_NUMBER}",
+        measured="Accuracy that the WVAE loses to loudness minus what the CBM loses.",
+        parts=[
+            Exceeds(harm("wvae", name), harm("cbm", name), MARGIN, label=name) for name in CONTRASTS
+        ],
+        would_take="One encoder for both models, and about fifteen seeds.",
+    ),
+    Kazhdan(
+        id="K8",
+        statement="The more alike two colours are, the worse the WVAE tells them apart.",
+        where="Fig. 7",
+        reported=f"The pair of colours has a marked effect. {NO_NUMBER}",
+        measured=f"{HARM} on colour: green and purple minus green and turquoise.",
+        parts=[Exceeds(*contrast("wvae", "colour"), MARGIN, label="coloured dSprites")],
+        would_take="An encoder that cannot read the colours before it is trained, or closer "
+        "colours than the paper's. More seeds would not help.",
+    ),
+    Kazhdan(
+        id="K9",
+        statement="On 3D Shapes as well, what the WVAE learns depends on loudness.",
+        where="Fig. 6",
+        reported=f"Learning curves for three set-ups. {NO_NUMBER}",
+        measured=f"{HARM} on the object's hue and shape: large objects minus small ones.",
+        parts=[Exceeds(*contrast("wvae", "3D Shapes"), MARGIN, label="3D Shapes")],
+        would_take="Ten seeds, trained until their curves are flat.",
+    ),
+    Kazhdan(
+        id="K10",
+        statement="A softmax head for each concept is more accurate than a sigmoid for each "
+        "concept value.",
+        where="App. A.2.1",
+        reported="Better on both data sets. It gives no number or plot.",
+        measured="Concept accuracy: softmax heads minus sigmoid heads.",
+        parts=[  # the paper says only "better", so any lead will do
+            *(Exceeds(*heads("heads", d), label=name) for d, name in DATA.items()),
+            Exceeds(*heads("heads_scarce", SHAPES), label="3D Shapes, 1% annotated"),
+        ],
+        would_take="More seeds, trained until their curves are flat.",
+    ),
+    Kazhdan(
+        id="K11",
+        statement="When the concepts do not determine the label, joint training raises task "
+        "accuracy by sending other information through the bottleneck.",
+        where="App. A.2.1",
+        reported="Argued, with no experiment.",
+        measured="Task accuracy of the joint model at λ = 0.1, minus the sequential model's; and "
+        "minus the best that the true concepts allow.",
+        parts=[
+            Exceeds(JOINT, SEQUENTIAL, MARGIN, label="joint training gains", about="gain"),
+            Exceeds(JOINT, CEILING, MARGIN, label="more than the concepts allow", about="source"),
+        ],
+        would_take="All the seeds of its experiment.",
+    ),
+    Kazhdan(
+        id="K12",
+        statement="A VAE without supervision cannot be relied on to find the true factors, and "
+        "weak supervision brings it closer.",
+        where="§2, App. A.2.3",
+        reported="Taken from earlier work, with no experiment.",
+        measured="DCI of the best unsupervised setting; and Ada-ML-VAE's DCI minus that.",
+        parts=[
+            part
+            for d, name in DATA.items()
+            for part in (
+                Below(
+                    best_unsupervised(d),
+                    0.9,
+                    label=f"{name}: unsupervised VAEs fall short",
+                    about="alone",
+                    flaw=UNTUNED,
+                ),
+                Exceeds(
+                    weakly_supervised(d),
+                    best_unsupervised(d),
+                    MARGIN,
+                    label=f"{name}: pairs help",
+                    about="pairs",
+                    flaw=UNTUNED,
+                ),
+            )
+        ],
+        is_score=True,
+        would_take="A sweep over β for the unsupervised models, with DCI followed during training.",
+    ),
+]

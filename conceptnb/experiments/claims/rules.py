@@ -2,34 +2,51 @@
 
 A rule reads as the claim does::
 
-    softmax = Group("heads", "concept_accuracy", {"dataset": "dsprites", "heads": "softmax"})
-    sigmoid = Group("heads", "concept_accuracy", {"dataset": "dsprites", "heads": "sigmoid"})
-    Exceeds(softmax, sigmoid, by=0.01, label="dSprites")
+    softmax = Group("heads", "accuracy", {"dataset": "dsprites-reduced", "heads": "softmax"})
+    sigmoid = Group("heads", "accuracy", {"dataset": "dsprites-reduced", "heads": "sigmoid"})
+    Exceeds(softmax, sigmoid, by=0.01).evaluate().verdict
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isnan, nan
 
-from conceptnb.experiments.claims.groups import Quantity, Sample, Tables
+from conceptnb.experiments.claims.groups import Quantity, Sample, Tables, is_published
 from conceptnb.experiments.claims.intervals import Interval, interval
 from conceptnb.experiments.claims.verdicts import (
     INCONCLUSIVE,
     NOT_REPRODUCED,
     NOT_RUN,
     REPRODUCED,
-    Finding,
+    PartResult,
 )
+from conceptnb.experiments.experiment import load
+from conceptnb.experiments.store import Table
 
-__all__ = ["Above", "Below", "Equivalent", "Exceeds", "Part", "Within"]
+__all__ = ["Above", "Below", "Equivalent", "Exceeds", "NoBetter", "Part", "Within"]
 
 MIN_SEEDS = 3
+MIN_ROOM = 0.01  # a score that is nearer than this to its ceiling is saturated
+
+
+def judge(found: Interval, low: float, high: float) -> str:
+    """A pass needs the whole interval inside the target, and a failure all of it outside."""
+    if found.high < low or found.low > high:  # an open end is NaN, and compares as False
+        return NOT_REPRODUCED
+    return INCONCLUSIVE if found.low <= low or found.high >= high else REPRODUCED
 
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """The test of a claim on one data set or under one condition, which ``label`` names."""
+    """The test of a claim on one data set or under one condition, which ``label`` names.
+
+    Its result counts only if the test could have come out either way: see ``fault``.
+    """
 
     label: str = ""
+    about: str = ""  # which assertion it tests, if the claim makes several
+    control: Quantity | None = None  # the estimate without the claimed cause, which must not pass
+    flaw: str = ""  # a fault of the design that the rows do not show
+    aside: str = ""  # a departure from the paper that the settings do not show
 
     def quantities(self) -> list[Quantity]:
         """The quantity to estimate, or the two whose difference is estimated."""
@@ -43,58 +60,86 @@ class Part:
         """The range in which the rule wants the estimate, with NaN for an open end."""
         raise NotImplementedError
 
-    def decide(self, found: Interval, own: list[Interval]) -> str:
-        """The verdict, given the estimate's interval and that of each quantity."""
-        raise NotImplementedError
+    def decide(self, found: Interval, own: list[Interval] | None = None) -> str:
+        """The verdict on the estimate's interval. The quantities' ``own`` ones play no part."""
+        return judge(found, *self.needs())
 
-    def evaluate(self, tables: Tables) -> Finding:
+    def lacks_room(self, means: list[float]) -> str:
+        """Why quantities with these means could give only one answer, if so."""
+        return ""
+
+    def evaluate(self, tables: Tables | None = None) -> PartResult:
+        """Apply the rule to ``tables``, which are by default those of the laptop profile."""
+        tables = tables or (lambda name: Table(load(name), "laptop"))
         samples = [quantity.sample(tables) for quantity in self.quantities()]
-        values = [sample.values.to_numpy(float) for sample in samples]
-        found, seeds = interval(*values), min(map(len, values))
+        whole = samples[0] - samples[1] if len(samples) == 2 else samples[0]  # seed by seed
+        values = [sample.values.loc[whole.values.index].to_numpy(float) for sample in samples]
+        found, seeds, fair = interval(whole.values.to_numpy(float)), len(whole.values), False
         if not all(sample.settings for sample in samples):
             verdict, note = NOT_RUN, "no setting of this profile's grid matches"
         elif seeds == 0:
             verdict, note = NOT_RUN, "no stored results"
-        elif isnan(found.estimate):
-            verdict, note = INCONCLUSIVE, "a seed has no finite value"
-        elif seeds < MIN_SEEDS:
-            verdict, note = INCONCLUSIVE, f"fewer than {MIN_SEEDS} seeds"
+        elif isnan(found.estimate) or seeds < MIN_SEEDS:  # a diverged seed is never dropped
+            few = f"fewer than {MIN_SEEDS} seeds"
+            verdict, note = INCONCLUSIVE, few if seeds < MIN_SEEDS else "a seed has no finite value"
+            fair = seeds >= max(MIN_SEEDS, whole.planned)
+        elif note := self.lacks_room([own.mean() for own in values]):
+            verdict = INCONCLUSIVE
         else:
             verdict = self.decide(found, [interval(own) for own in values])
-            note = "too uncertain to decide" if verdict == INCONCLUSIVE else ""
-        dataset, source = distinct(samples, "dataset"), distinct(samples, "source")
-        rule = self.words(*(sample.words for sample in samples))
+            fair = not (note := self.fault(whole, tables))
+            note = note or "too uncertain to decide" * (verdict == INCONCLUSIVE)
+        dataset, source = whole.distinct("dataset"), whole.distinct("source")
+        head = self.label or dataset, dataset, source, self.words(*(s.words for s in samples))
         numbers = *found, *self.needs(), tuple(tuple(own.tolist()) for own in values)
-        return Finding(self.label or dataset, dataset, source, rule, verdict, note, seeds, *numbers)
+        return PartResult(*head, verdict, note, seeds, *numbers, fair, fair, self.about)
 
-
-def distinct(samples: list[Sample], name: str) -> str:
-    values = (str(settings[name]) for sample in samples for settings in sample.settings)
-    return ", ".join(dict.fromkeys(values))
-
-
-def verdict_of(holds: bool, fails: bool) -> str:
-    return REPRODUCED if holds else NOT_REPRODUCED if fails else INCONCLUSIVE
-
-
-def inside(found: Interval, low: float, high: float) -> str:
-    return verdict_of(low <= found.low and found.high <= high, found.high < low or found.low > high)
+    def fault(self, sample: Sample, tables: Tables) -> str:
+        """Why a part that had room is still no fair test, if it is not."""
+        if self.flaw:
+            return self.flaw
+        if len(sample.values) < sample.planned:
+            return f"only {len(sample.values)} of its {sample.planned} seeds are in"
+        networks = {each.get("network", "") for each in sample.settings}
+        if len(networks) > 1 and not all(map(is_published, networks)):
+            return "the two sides have different networks"
+        if self.control is not None:
+            control = self.control.sample(tables)
+            if self.decide(interval(control.values.to_numpy(float))) == REPRODUCED:
+                return "its control passes too"
+        now = sample.values.mean()
+        sides = {judge(Interval(x, x, x), *self.needs()) for x in (now, *(now + sample.drift))}
+        return "longer training might change the answer" if len(sides) > 1 else ""
 
 
 @dataclass(frozen=True)
-class Exceeds(Part):
-    """``first`` leads ``second`` by at least ``by``, and their own intervals do not overlap."""
+class Comparison(Part):
+    """The difference of two quantities within each seed, since a seed's arms share their data."""
 
     first: Quantity
     second: Quantity
+    ceiling: float = field(default=1.0, kw_only=True)  # not applied to scores that pass it
+
+    def quantities(self) -> list[Quantity]:
+        return [self.first, self.second]
+
+    def is_cramped(self, first: float, baseline: float, lead: float) -> bool:
+        return bool(first <= self.ceiling and self.ceiling - baseline < max(lead, MIN_ROOM))
+
+
+@dataclass(frozen=True)
+class Exceeds(Comparison):
+    """``first`` leads ``second`` by more than ``by``.
+
+    There must be room below the ceiling for that lead, and for the one that is ``claimed``.
+    """
+
     by: float = 0.0
+    claimed: float = field(default=0.0, kw_only=True)
 
     def __post_init__(self) -> None:
         if not self.by >= 0:
             raise ValueError(f"by must be 0 or more, got {self.by}.")
-
-    def quantities(self) -> list[Quantity]:
-        return [self.first, self.second]
 
     def words(self, *names: str) -> str:
         return f"{names[0]} exceeds {names[1]}" + f" by at least {self.by:g}" * (self.by > 0)
@@ -102,25 +147,31 @@ class Exceeds(Part):
     def needs(self) -> tuple[float, float]:
         return self.by, nan
 
-    def decide(self, found: Interval, own: list[Interval]) -> str:
-        apart = own[0].low > own[1].high
-        return verdict_of(apart and found.low >= self.by, found.high < self.by or found.high <= 0)
+    def lacks_room(self, means: list[float]) -> str:
+        cramped = self.is_cramped(means[0], means[1], max(self.by, self.claimed))
+        return f"no room for the lead above a baseline of {means[1]:.3f}" * cramped
 
 
 @dataclass(frozen=True)
-class Equivalent(Part):
+class NoBetter(Exceeds):
+    """``first`` does not lead ``second`` by more than ``by``, though there is room for it to."""
+
+    def words(self, *names: str) -> str:
+        return f"{names[0]} does not exceed {names[1]} by {self.by:g}"
+
+    def needs(self) -> tuple[float, float]:
+        return nan, self.by
+
+
+@dataclass(frozen=True)
+class Equivalent(Comparison):
     """``first`` and ``second`` differ by no more than ``within``, in either direction."""
 
-    first: Quantity
-    second: Quantity
     within: float
 
     def __post_init__(self) -> None:
         if not self.within > 0:
             raise ValueError(f"within must be positive, got {self.within}.")
-
-    def quantities(self) -> list[Quantity]:
-        return [self.first, self.second]
 
     def words(self, *names: str) -> str:
         return f"{names[0]} is within {self.within:g} of {names[1]}"
@@ -128,8 +179,8 @@ class Equivalent(Part):
     def needs(self) -> tuple[float, float]:
         return -self.within, self.within
 
-    def decide(self, found: Interval, own: list[Interval]) -> str:
-        return inside(found, -self.within, self.within)
+    def lacks_room(self, means: list[float]) -> str:
+        return "no room: both are at the ceiling" * self.is_cramped(max(means), min(means), 0)
 
 
 @dataclass(frozen=True)
@@ -152,9 +203,6 @@ class Above(OneValue):
     def needs(self) -> tuple[float, float]:
         return self.bound, nan
 
-    def decide(self, found: Interval, own: list[Interval]) -> str:
-        return verdict_of(found.low > self.bound, found.high <= self.bound)
-
 
 @dataclass(frozen=True)
 class Below(OneValue):
@@ -167,9 +215,6 @@ class Below(OneValue):
 
     def needs(self) -> tuple[float, float]:
         return nan, self.bound
-
-    def decide(self, found: Interval, own: list[Interval]) -> str:
-        return verdict_of(found.high < self.bound, found.low >= self.bound)
 
 
 @dataclass(frozen=True)
@@ -188,6 +233,3 @@ class Within(OneValue):
 
     def needs(self) -> tuple[float, float]:
         return self.low, self.high
-
-    def decide(self, found: Interval, own: list[Interval]) -> str:
-        return inside(found, self.low, self.high)

@@ -2,21 +2,20 @@
 
 from dataclasses import asdict, dataclass
 from math import isnan, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from conceptnb.experiments.claims.cards import card
-from conceptnb.experiments.claims.readings import READINGS, Reading
+from conceptnb.experiments.claims.cards import card, data_names
 
-__all__ = ["Claim", "Finding"]
+__all__ = ["Claim", "PartResult", "Reading"]
 
 REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
 INCONCLUSIVE, NOT_RUN = "inconclusive", "not run"
 
 
 @dataclass(frozen=True)
-class Finding:
+class PartResult:
     """The outcome of one part of a rule. ``low`` and ``high`` bound a 95% interval over seeds."""
 
     part: str
@@ -24,7 +23,7 @@ class Finding:
     source: str
     rule: str
     verdict: str
-    note: str  # why there is no decision, if there is none
+    note: str  # why it does not count, or why there is no decision
     seeds: int = 0
     estimate: float = nan
     low: float = nan
@@ -32,6 +31,9 @@ class Finding:
     needs_low: float = nan  # the range in which the rule wants the interval; NaN for an open end
     needs_high: float = nan
     values: tuple[tuple[float, ...], ...] = ()  # each quantity's value in each stored seed
+    fair: bool = False  # it had room, enough training, its control and all its seeds
+    counts: bool = False  # it is fair, and in the paper's setting
+    about: str = ""  # which assertion it tests, if the claim makes several
 
     @property
     def is_difference(self) -> bool:
@@ -54,44 +56,76 @@ class Finding:
 
     @property
     def outcome(self) -> str:
-        return f"{self.verdict} ({self.note})" if self.note else self.verdict
+        text = self.verdict + ", does not count" * (self.seeds > 0 and not self.counts)
+        return f"{text} ({self.note})" if self.note else text
+
+
+class Reading(NamedTuple):
+    reported: str = ""
+    measured: str = ""
+    is_score: bool = False
+    would_take: str = ""
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A paper's claim, and a finding for each part of our rule for it."""
+    """A paper's claim, and our answers to two questions.
+
+    Does it hold in the paper's setting? That is the ``verdict``, from the ``findings``. Does it
+    carry over to other data, networks or estimators? That is ``carries_over``, from ``elsewhere``.
+    """
 
     id: str
     statement: str
     paper: str
     where: str
     profile: str
-    findings: tuple[Finding, ...]
+    findings: tuple[PartResult, ...]
+    elsewhere: tuple[PartResult, ...] = ()
+    reading: Reading = Reading()  # noqa: RUF009
+    is_identity: bool = False
 
     @property
     def verdict(self) -> str:
-        """One part can refute a claim, and it takes every part to reproduce it."""
-        verdicts = {finding.verdict for finding in self.findings}
-        if verdicts <= {NOT_RUN}:
+        """Of the parts that count, one can refute the claim, and it takes all to reproduce it.
+
+        To be reproduced, each of the claim's assertions must also have a part that counts.
+        """
+        if not any(found.seeds for found in self.findings):
             return NOT_RUN
+        counted = [found for found in self.findings if found.counts]
+        verdicts = {found.verdict for found in counted}
         if NOT_REPRODUCED in verdicts:
             return NOT_REPRODUCED
-        return REPRODUCED if verdicts == {REPRODUCED} else INCONCLUSIVE
+        is_whole = {found.about for found in counted} == {found.about for found in self.findings}
+        return REPRODUCED if is_whole and verdicts == {REPRODUCED} else INCONCLUSIVE
 
     @property
-    def reading(self) -> Reading:
-        """What the paper reports, and what our estimates measure."""
-        return READINGS[self.id]
+    def covers(self) -> list[str]:
+        """The data sets behind the parts that count."""
+        return data_names([found for found in self.findings if found.counts])
+
+    @property
+    def carries_over(self) -> str:
+        """What the fair tests elsewhere say: "yes", "no", "in part", "unclear" or "not tested"."""
+        verdicts = {found.verdict for found in self.elsewhere if found.fair}
+        if len(verdicts) == 1 and INCONCLUSIVE not in verdicts:
+            return "yes" if REPRODUCED in verdicts else "no"
+        if REPRODUCED in verdicts:
+            return "in part"
+        return "unclear" if verdicts else "not tested"
 
     @property
     def seeds(self) -> int:
-        """The fewest seeds behind any part that was run."""
-        return min((finding.seeds for finding in self.findings if finding.seeds), default=0)
+        """The fewest seeds behind any part that counts, or else behind any that was run."""
+        run = [found for found in self.findings + self.elsewhere if found.seeds]
+        return min((found.seeds for found in [f for f in run if f.counts] or run), default=0)
 
     @property
     def parts(self) -> pd.DataFrame:
-        """The findings as a table for display. ``findings`` has the numbers."""
-        rows = [(f.part, f.data, f.rule, f.figure, f.seeds, f.outcome) for f in self.findings]
+        """Every part as a table for display. ``findings`` and ``elsewhere`` have the numbers."""
+        every = self.findings + self.elsewhere
+        rows = [(f.part, f.data, f.rule, f.figure, f.seeds, f.outcome) for f in every]
         columns = ["part", "data", "rule", "estimate [95% interval]", "seeds", "verdict"]
         return pd.DataFrame(rows, columns=columns).set_index("part").rename_axis(None)
 
@@ -99,24 +133,48 @@ class Claim:
         """Plain JSON values, with None for a number that does not exist."""
         parts = [
             {k: None if isinstance(v, float) and isnan(v) else v for k, v in asdict(part).items()}
-            for part in self.findings
+            | {"in_setting": at < len(self.findings)}
+            for at, part in enumerate(self.findings + self.elsewhere)
         ]
         for part in parts:
             del part["values"]  # the tables hold them
-        names = ("id", "verdict", "seeds", "statement", "paper", "where", "profile")
-        own = {name: getattr(self, name) for name in names}
-        return own | {"reported": self.reading.reported, "parts": parts}
+        names = "id verdict covers carries_over is_identity seeds statement paper where profile"
+        own = {name: getattr(self, name) for name in names.split()}
+        return own | {
+            "reported": self.reading.reported,
+            "would_take": self.would_take,
+            "parts": parts,
+        }
+
+    @property
+    def would_take(self) -> str:
+        """What would decide the claim, if it is undecided."""
+        return self.reading.would_take if self.verdict in (INCONCLUSIVE, NOT_RUN) else ""
+
+    @property
+    def headline(self) -> str:
+        """The verdict with the data that it covers."""
+        if self.verdict in (INCONCLUSIVE, NOT_RUN):
+            return self.verdict
+        return (
+            f"{self.verdict} on {' and '.join(self.covers)}" + ", as an identity" * self.is_identity
+        )
 
     def __repr__(self) -> str:
-        lines = [f"{self.id}: {self.verdict}", f"  {self.statement} ({self.paper}, {self.where})"]
+        lines = [f"{self.id}: {self.headline}", f"  {self.statement} ({self.paper}, {self.where})"]
         lines.append(f"  The paper: {self.reading.reported}")
-        for part in self.findings:
-            lines.append(f"  - {part.part}: {part.outcome}")
-            if part.rule:
-                lines.append(f"    Rule: {part.rule}")
-            if part.seeds:
-                lines.append(f"    Found: {part.figure}; seeds: {part.seeds}; data: {part.data}")
-        return "\n".join(lines if self.findings else [*lines, "  No rule is written for it."])
+        for question, parts in [
+            (f"Does it hold in the paper's setting? {self.verdict}", self.findings),
+            (f"Does it carry over? {self.carries_over}", self.elsewhere),
+        ]:
+            lines += [f"  {question}"] * bool(parts)
+            for part in parts:
+                lines += [f"  - {part.part}: {part.outcome}", f"    Rule: {part.rule}"]
+                if part.seeds:
+                    lines.append(
+                        f"    Found: {part.figure}; seeds: {part.seeds}; data: {part.data}"
+                    )
+        return "\n".join(lines + [f"  To decide it: {self.would_take}"] * bool(self.would_take))
 
     def _repr_html_(self) -> str:
         return card(self)

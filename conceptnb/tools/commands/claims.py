@@ -19,14 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    from conceptnb.experiments.claims import claim
-    from conceptnb.experiments.claims.statements import STATEMENTS
+    from conceptnb.experiments.claims import RECORDS, claim
 
     if args.results and not args.results.is_dir():
         raise ConceptnbError(
             f"There is no folder {args.results}. Give the one that `conceptnb reproduce` wrote to."
         )
-    claims = [claim(id, args.profile, args.results) for id in args.ids or STATEMENTS]
+    claims = [claim(id, args.profile, args.results) for id in args.ids or RECORDS]
     if args.json:
         print(json.dumps([one.to_dict() for one in claims], indent=2))
         return

@@ -1,0 +1,55 @@
+"""All that we keep about one claim, and which of its parts are in the paper's own setting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from conceptnb.experiments.claims.groups import Tables, is_published
+from conceptnb.experiments.claims.rules import Part
+from conceptnb.experiments.claims.verdicts import Claim, Reading
+from conceptnb.experiments.experiment import Settings
+
+__all__ = ["Record"]
+
+PAPERS = {"K": "Kazhdan et al. 2021", "G": "Marconato et al. 2022"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    id: str
+    statement: str  # the claim, in our words
+    where: str  # its place in the paper
+    reported: str  # what the paper's text and captions say; nothing is read off a plot
+    measured: str  # what our estimates are
+    parts: Sequence[Part]
+    data: Sequence[str]  # how the names of the paper's data sets begin; our renderings qualify
+    would_take: str = ""  # what would decide it, for as long as it is undecided
+    is_number: bool = False  # it names a size and not a direction, so it needs the paper's network
+    is_score: bool = False  # the estimates run from 0 to 1, and are no percentages
+    is_identity: bool = False  # it is true by arithmetic
+
+    def judge(self, tables: Tables, profile: str) -> Claim:
+        """Evaluate each part that this profile's grids have, and sort it under its question."""
+        inside, outside = [], []
+        for part in self.parts:
+            settings = [each.sample(tables).settings for each in part.quantities()]
+            if not all(settings):
+                continue
+            found = part.evaluate(tables)
+            if why := part.aside or self.departure([row for rows in settings for row in rows]):
+                note = "; ".join(filter(None, [why, found.note]))
+                outside.append(replace(found, counts=False, note=note))
+            else:
+                inside.append(found)
+        reading = Reading(self.reported, self.measured, self.is_score, self.would_take)
+        head = self.id, self.statement, PAPERS[self.id[0]], self.where, profile
+        return Claim(*head, tuple(inside), tuple(outside), reading, self.is_identity)
+
+    def departure(self, settings: list[Settings]) -> str:
+        """How these trials leave the paper's setting, if they do."""
+        if not all(each["dataset"].startswith(tuple(self.data)) for each in settings):
+            return "not the paper's data"
+        if any(each["source"] == "bundled" for each in settings):
+            return "a small part of the paper's data"
+        if self.is_number and not all(is_published(each["network"]) for each in settings):
+            return "not the paper's network"
+        return ""
