@@ -21,6 +21,7 @@ def trial(
     heads: str,
     seed: int,
     device: str,
+    annotations: int | None = None,
     **recipe: Any,
 ) -> dict[str, Any]:
     training, validation, test = split(dataset, source=source, examples=examples, seed=seed)
@@ -33,7 +34,7 @@ def trial(
     )
     curve = models.fit_concepts(
         model,
-        training,
+        training[:annotations],
         Recipe(**recipe),
         seed=seed,
         device=device,

@@ -1,13 +1,17 @@
 """Leakage on MNIST and dSprites, with and without a gate (GlanceNets, Figs. 4 and 5), and controls.
 
-A gate's results are ``leakage_G``, ``coverage_G`` (unfamiliar images accepted) and
-``acceptance_G`` (held-out familiar images accepted), where G is one of:
+A gate's results are ``leakage_G``, ``constant_G`` (what constant concepts leak behind it),
+``coverage_G`` (unfamiliar images accepted) and ``acceptance_G`` (held-out familiar images
+accepted), where G is one of:
 
 - ``none``: no gate. A GlanceNet is then the paper's CG-VAE.
 - ``paper``: both checks, set on training data. The CBNM borrows a separate VAE's reconstructions.
+- ``squared``: the same with App. C's squared error, in place of the cross-entropy.
 - ``distance``, ``reconstruction``: one of those checks alone.
 - ``conformal``: both checks, calibrated on held-out data to accept 90%.
 - ``neighbours`` (MNIST): our extension, calibrated in the same way.
+
+The probe reads σ(z), except for ``leakage_logits``, where it reads z.
 """
 
 from copy import deepcopy
@@ -50,10 +54,16 @@ def leak(pair: list[Seen], accepted: list[np.ndarray] | None = None) -> float:
     return float(probe_leakage(codes, labels, accepted))
 
 
+def constant(pair: list[Seen], accepted: list[np.ndarray]) -> float:
+    """The control: concepts that are always 0 leak what the gate's choice of images gives away."""
+    return leak([each._replace(z=np.zeros_like(each.z)) for each in pair], accepted)
+
+
 def gated(name: str, unfamiliar: list[Seen], accepted: list[np.ndarray]) -> dict[str, float]:
-    """The three results of a gate that accepted these held-out, probe and test images."""
+    """The four results of a gate that accepted these held-out, probe and test images."""
     return {
         f"leakage_{name}": leak(unfamiliar, accepted[1:]),
+        f"constant_{name}": constant(unfamiliar, accepted[1:]),
         f"coverage_{name}": accepted[2].mean(),
         f"acceptance_{name}": accepted[0].mean(),
     }
@@ -85,6 +95,7 @@ def controls(model: Any, pair: list[Seen], coverage: float, seed: int) -> dict[s
     return {
         "leakage_random": leak(pair, [rng.random(len(each)) < coverage for each in labels]),
         "leakage_hard": float(hard),
+        "leakage_logits": float(probe_leakage([each.z for each in pair], labels)),
         "leakage_shuffled": leak([e._replace(labels=rng.permutation(e.labels)) for e in pair]),
         "floor": hard.floor,
     }
@@ -94,7 +105,18 @@ def shifted(name: str, gate: models.OpenSetGate, pair: list[Seen]) -> dict[str, 
     """Leakage about some other label, without the paper's gate and with it."""
     accepted = [gate.accepts(each.z, each.errors) for each in pair]
     found = {"none": leak(pair), "paper": leak(pair, accepted), "coverage": accepted[1].mean()}
+    found["constant"] = constant(pair, accepted)
     return {f"{name}_{result}": value for result, value in found.items()}
+
+
+def squared_gate(gate: models.OpenSetGate, vae: Any, parts: Parts, seen: list[Seen]) -> Settings:
+    """The results of ``gate``'s balls with a threshold on the squared error."""
+    images = parts.training, *parts[2:]
+    familiar, *errors = (models.reconstruction_errors(vae, part, squared=True) for part in images)
+    drawn = models.OpenSetGate().fit(None, familiar)
+    near = (gate.strangeness(each.z, each.errors)[:, 0] <= 1 for each in seen)
+    accepted = [a & drawn.accepts(None, each) for a, each in zip(near, errors, strict=True)]
+    return gated("squared", seen[1:], accepted)
 
 
 def neighbour_gate(parts: Parts, tilt: float) -> list[np.ndarray]:
@@ -119,7 +141,7 @@ def trial(
 ) -> dict[str, Any]:
     parts = partition(dataset, source=source, examples=examples, seed=seed)
     options = {"seed": seed, "device": settings.pop("device"), "progress": False}
-    tilt = settings.pop("tilt", 0)
+    tilt = settings.pop("tilt", 0)  # None leaves the extension out
     weights = models.Weights(**take(settings, models.Weights._fields))
     recipe = Recipe(**take(settings, list(Recipe.__dataclass_fields__)))
     network, training = recipe.network, parts.training
@@ -143,6 +165,7 @@ def trial(
     results = gates(gate, conformal.limit, [held_out, *unfamiliar])
     results |= {
         **unordered_accuracy(model, parts.held_out),
+        **squared_gate(gate, vae, parts, [held_out, *unfamiliar]),
         **controls(model, unfamiliar, results["coverage_paper"], seed),
         **shifted("inside", gate, [look(inside(part)) for part in (training, parts.held_out)]),
         "leakage_untrained": float(probe_leakage(untrained, [e.labels for e in unfamiliar])),
@@ -152,6 +175,7 @@ def trial(
         for offset in OFFSETS:
             near = corners([15 - offset], examples or 1500, source=source, seed=seed)
             results |= shifted(f"near{offset}", gate, [look(part) for part in near])
+    if dataset == "dsprites" or tilt is None:
         return results
     accepted, test = neighbour_gate(parts, tilt), unfamiliar[1]
     return results | {
@@ -173,7 +197,7 @@ def grid(profile: str) -> list[Settings]:
 
 EXPERIMENT = Experiment(
     "leakage",
-    "Concept leakage and open-set recognition (G4 to G7, G10)",
+    "Concept leakage and open-set recognition (G6, G7)",
     trial,
     grid,
     seeds=5,

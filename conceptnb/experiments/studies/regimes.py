@@ -41,6 +41,7 @@ def trial(
     hard: bool,
     seed: int,
     device: str,
+    checkpoints: int = 0,
     **recipe: Any,
 ) -> dict[str, Any]:
     training, _, test = split(dataset, "linear", source=source, examples=examples, seed=seed)
@@ -54,9 +55,11 @@ def trial(
     model = models.CBM(*shapes, hard=hard, network=recipe["network"], seed=seed)
     options: dict[str, Any] = {"seed": seed, "device": device, "progress": False}
     if concept_weight is not None:
-        models.fit_joint(
-            model, training, Recipe(**recipe), concept_weight=concept_weight, **options
-        )
+        if checkpoints:
+            options |= {"score": lambda model: {"task": models.task_accuracy(model, test)}}
+        options |= {"concept_weight": concept_weight, "checkpoints": checkpoints}
+        learnt = models.fit_joint(model, training, Recipe(**recipe), **options)
+        results |= {"curve_step": learnt.index, "curve_task": learnt.task} if checkpoints else {}
     else:
         models.fit_concepts(model, training, Recipe(**recipe), **options)
         fit = models.fit_independent if regime == "independent" else models.fit_sequential

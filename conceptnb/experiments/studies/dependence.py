@@ -1,0 +1,84 @@
+"""What a network's last hidden layer keeps of each concept, task by task (Kazhdan, Figs. 2, 5).
+
+In ``extraction`` CME may pick any layer, and an early one holds the concepts whatever the task.
+Here the layer is fixed. CME is fitted before training, half-way and at the end, so the first point
+of each curve is the untrained control.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from conceptnb import models
+from conceptnb.experiments import protocol
+from conceptnb.experiments.experiment import Experiment, Settings
+from conceptnb.experiments.protocol import REDUCED, cross, named, rounds_for, split
+from conceptnb.experiments.studies.extraction import TASKS, TREE_LABELS
+from conceptnb.profiles import by_profile
+from conceptnb.training import Recipe, infer, train
+
+
+def trial(
+    *,
+    dataset: str,
+    source: str,
+    examples: int | None,
+    method: str,
+    task: str,
+    seed: int,
+    device: str,
+    annotations: int = 0,
+    layer: str = "",
+    rounds: int = 0,
+    **recipe: Any,
+) -> dict[str, Any]:
+    training, _, test = split(dataset, task, source=source, examples=examples, seed=seed)
+    test, shape, network = test[: protocol.TEST_IMAGES], training.image_shape, recipe["network"]
+    options: dict[str, Any] = {"seed": seed, "device": device, "checkpoints": 2, "progress": False}
+
+    def read(cbm: models.CBM) -> dict[str, float]:
+        return named("accuracy", models.concept_accuracy(cbm, test))
+
+    def extracted(classifier: models.Classifier) -> dict[str, float]:
+        cme = models.CME(classifier, [layer], rounds=rounds, seed=seed)
+        cme.fit_concepts(training[:annotations]).fit_labels(training[-TREE_LABELS:])
+        concepts, answers = cme.predict_concepts(test), infer(classifier, test).argmax(1).numpy()
+        return named("accuracy", test.accuracy(concepts)) | {
+            "task_accuracy": float(np.mean(cme.tree_.predict(concepts) == test.labels)),
+            "network_accuracy": float(np.mean(answers == test.labels)),
+        }
+
+    if method == "cbm":
+        cbm = models.CBM(shape, training.concept_sizes, network=network, seed=seed)
+        curve = models.fit_concepts(cbm, training, Recipe(**recipe), score=read, **options)
+    else:
+        box = models.Classifier(shape, training.n_classes, network=network, seed=seed)
+        curve = train(
+            box, models.label_loss, training, Recipe(**recipe), score=extracted, **options
+        )
+    scores = curve.drop(columns="loss")
+    curves = {f"curve_{name}": scores[name] for name in scores}
+    return {**scores.iloc[-1], "curve_step": curve.index, **curves}
+
+
+def grid(profile: str) -> list[Settings]:
+    probe: dict[str, list[Any]] = {
+        "annotations": [by_profile(profile, smoke=100, laptop=500, paper=500)],
+        "layer": [by_profile(profile, smoke="dense1", laptop="dense1", paper="dense2")],
+        "rounds": [rounds_for(profile)],
+    }
+    return [
+        *cross(profile, "classifier", dataset=REDUCED, method=["cme"], task=TASKS, **probe),
+        # On 3D Shapes the CBM is perfect, so that nothing could beat it.
+        *cross(profile, "cbm", dataset=["dsprites-reduced"], method=["cbm"], task=["shape"]),
+    ]
+
+
+EXPERIMENT = Experiment(
+    "dependence",
+    "CME at the last hidden layer, on three tasks (K4, K5)",
+    trial,
+    grid,
+    seeds=10,
+    tolerance=0.15,
+)
