@@ -5,7 +5,6 @@ import re
 import shlex
 import sys
 from collections import Counter
-from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
@@ -14,8 +13,7 @@ import pytest
 from PIL import Image
 
 from conceptnb.experiments import all_claims, claim, experiment, store, studies
-from conceptnb.experiments.claims import all_rules, glancenets
-from conceptnb.experiments.claims.statements import STATEMENTS
+from conceptnb.experiments.claims import RECORDS
 from conceptnb.experiments.sweeps.trial import run_trial
 from conceptnb.tools import cli
 
@@ -43,39 +41,18 @@ def test_the_map_has_every_figure_table_and_claim(paper, letter, figures, tables
         found = {int(n) for row in listed for n in re.findall(rf"^{kind} (\d+)", row[0])}
         assert found == set(range(1, count + 1))
 
-    rules, mapped = all_rules(), set()
+    mapped = set()
     for _, _, ours in listed:
         for name, ids in re.findall(r"`(\w+)`: ([KG][\dKG, ]+)", ours):
             for each in ids.split(", "):
-                assert f"experiment={name!r}" in repr(rules[each]), f"{each} does not use {name}"
+                assert f"experiment={name!r}" in repr(RECORDS[each]), f"{each} does not use {name}"
                 mapped.add(each)
-    assert mapped == {each for each in STATEMENTS if each[0] == letter}
+    assert mapped == {each for each in RECORDS if each[0] == letter}
 
 
 def test_every_experiment_is_listed():
     listed = rows(page("experiments").split("\n## ")[0])[1:]
     assert sorted(row[0].strip("`") for row in listed) == experiment.names()
-
-
-@pytest.mark.parametrize(
-    ("column", "changed"),
-    [
-        ("alignment", {}),  # the Lasso at 0.01
-        ("alignment_ols", {"G3": "not reproduced"}),
-        ("dci", {"G2": "inconclusive", "G3": "not reproduced"}),
-    ],
-)
-def test_the_verdicts_depend_on_the_estimator_as_the_departures_say(monkeypatch, column, changed):
-    def swapped(part):
-        groups = {k: v for k, v in vars(part).items() if isinstance(v, glancenets.Group)}
-        rendered = {k: v for k, v in groups.items() if v.value == "alignment_weak_lasso"}
-        return replace(part, **{k: replace(v, value=column) for k, v in rendered.items()})
-
-    stored = {each: claim(each).verdict for each in ("G2", "G3", "G8")}
-    for each in stored:
-        monkeypatch.setitem(glancenets.RULES, each, list(map(swapped, glancenets.RULES[each])))
-    now = {each: claim(each).verdict for each in stored}
-    assert dict(now.items() - stored.items()) == changed
 
 
 def test_the_recipe_for_adding_an_experiment_works(tmp_path, monkeypatch, capsys, request):

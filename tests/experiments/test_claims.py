@@ -9,17 +9,25 @@ from scipy import stats
 
 from conceptnb.errors import ConceptnbError
 from conceptnb.experiments import Experiment, all_claims, claim, claims
-from conceptnb.experiments.claims import Above, Below, Equivalent, Exceeds, Group, Within
-from conceptnb.experiments.claims.cards import data_used
-from conceptnb.experiments.claims.readings import READINGS
-from conceptnb.experiments.claims.statements import STATEMENTS
+from conceptnb.experiments.claims import (
+    RECORDS,
+    Above,
+    Below,
+    Equivalent,
+    Exceeds,
+    Group,
+    NoBetter,
+    Within,
+)
 from conceptnb.experiments.store import Table
 from conceptnb.tools import cli
 
 YES, NO, UNSURE, NOT_RUN = "reproduced", "not reproduced", "inconclusive", "not run"
-GRID = [{"dataset": "toys", "source": "made-up", "model": model} for model in "abcd"]
+TOYS = {"dataset": "toys", "source": "made-up", "network": "compact"}
+GRID = [TOYS | {"model": model} for model in "abcd"]
+GRID += [TOYS | {"model": "e", "dataset": "stand-in"}, TOYS | {"model": "f", "network": "wide"}]
 MADE_UP = Experiment("made_up", "Tables written by the tests.", dict, lambda profile: GRID)
-A, B, C, D = (Group("made_up", "score", {"model": model}) for model in "abcd")
+A, B, C, D, E, F = (Group("made_up", "score", {"model": model}) for model in "abcdef")
 
 
 def near(centre, spread=0.001):
@@ -30,13 +38,15 @@ def near(centre, spread=0.001):
 def judge(tmp_path, monkeypatch):
     """Store each model's scores by seed, make ``parts`` the only rule, and return its claim."""
 
-    def judge(*parts, **scores):
+    def judge(*parts, is_number=False, half_way=None, **scores):
         table = Table(MADE_UP, "laptop", tmp_path)
         for settings in GRID:
             for seed, score in enumerate(scores.get(settings["model"], [])):
-                table.add(settings, seed, {"score": score}, {})
-        rules = {id: [] for id in STATEMENTS} | {"K10": list(parts)}
-        monkeypatch.setattr(claims, "all_rules", lambda: rules)
+                curve = {"curve_step": [0, 5, 10], "curve": [0, half_way, score]}
+                table.add(settings, seed, {"score": score} | curve, {})
+        for id, record in RECORDS.items():
+            own = {"parts": parts * (id == "K10"), "data": ["toys"], "is_number": is_number}
+            monkeypatch.setitem(RECORDS, id, replace(record, **own))
         monkeypatch.setattr(claims, "load", {"made_up": MADE_UP}.get)
         return claim("K10", folder=tmp_path)
 
@@ -50,15 +60,18 @@ def judge(tmp_path, monkeypatch):
         (Exceeds(A, B, by=0.05), near(0.8), near(0.9), NO),
         (Exceeds(A, B, by=0.05), near(0.82), near(0.8), NO),  # ahead, but short of the margin
         (Exceeds(A, B, by=0.05), near(0.8), near(0.8), NO),
-        (Exceeds(A, B, by=0.05), near(0.85), near(0.8), UNSURE),
-        (Exceeds(A, B), near(0.9, 0.1), near(0.8, 0.1), UNSURE),
-        (Exceeds(A, B), near(0.9, 0.03), near(0.8, 0.03), UNSURE),  # only the own intervals overlap
-        (Exceeds(A, B), [0.7] * 3, [0.7] * 3, NO),
-        (Exceeds(A, B, by=0.1), [0.3] * 3, [0.2] * 3, YES),  # in floats, 0.3 - 0.2 < 0.1
+        (Exceeds(A, B, by=0.05), near(0.85), near(0.8, -0.001), UNSURE),
+        (Exceeds(A, B), near(0.9, 0.1), near(0.8, -0.1), UNSURE),
+        (Exceeds(A, B), near(0.9, 0.1), near(0.8, 0.1), YES),  # the seeds' spread cancels
+        (Exceeds(A, B), [0.7] * 3, [0.7] * 3, UNSURE),  # exactly on the line
+        (Exceeds(A, B, by=0.1), [0.3] * 3, [0.2] * 3, UNSURE),  # in floats, 0.3 - 0.2 < 0.1
+        (Exceeds(A, B), near(30), near(20), YES),  # these scores have no ceiling at 1
+        (NoBetter(A, B, by=0.02), near(0.8), near(0.8), YES),
+        (NoBetter(A, B, by=0.02), near(0.9), near(0.8), NO),
         (Equivalent(A, B, within=0.02), near(0.81), near(0.8), YES),
         (Equivalent(A, B, within=0.02), near(0.9), near(0.8), NO),
         (Equivalent(A, B, within=0.02), near(0.8), near(0.9), NO),
-        (Equivalent(A, B, within=0.02), near(0.8, 0.1), near(0.8, 0.1), UNSURE),
+        (Equivalent(A, B, within=0.02), near(0.8, 0.1), near(0.8, -0.1), UNSURE),
         (Above(A, 0.5), near(0.6), [], YES),
         (Above(A, 0.5), near(0.4), [], NO),
         (Above(A, 0.5), near(0.6, 0.1), [], UNSURE),
@@ -82,13 +95,64 @@ def test_each_kind_of_rule_points_either_way(judge, part, a, b, verdict):
     assert judge(part, a=a, b=b).verdict == verdict
 
 
-def test_intervals_are_student_and_welch(judge):
+def test_intervals_are_students_and_paired_by_seed(judge):
     a, b = [0.7, 0.9, 0.85], [0.5, 0.52, 0.6, 0.41]
     one, two = judge(Above(A, 0), Exceeds(A, B), a=a, b=b).findings
     assert (one.low, one.high) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
-    welch = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
-    assert (two.low, two.high) == pytest.approx(welch)
-    assert (two.estimate, two.seeds) == (pytest.approx(np.mean(a) - np.mean(b)), 3)
+    assert (two.low, two.high) == pytest.approx(stats.ttest_rel(a, b[:3]).confidence_interval())
+    assert two.seeds == 3
+
+
+CURVED = replace(A, curves=["curve"])
+
+
+@pytest.mark.parametrize(
+    ("part", "scores", "reason"),
+    [
+        (Exceeds(A, B), {"a": [1.0] * 3, "b": [1.0] * 3}, "no room"),
+        (Exceeds(A, B, by=0.02, claimed=0.08), {"a": near(0.97), "b": near(0.97)}, "no room"),
+        (NoBetter(A, B, by=0.02), {"a": near(0.7), "b": near(0.99)}, "no room"),
+        (Equivalent(A, B, 0.03), {"a": near(0.998), "b": near(0.999)}, "no room"),
+        (Above(A, 0.5, control=B), {"a": near(0.9), "b": near(0.6)}, "control passes"),
+        (Exceeds(A, F), {"a": near(0.5), "f": near(0.9)}, "different networks"),
+        (Below(A, 0.5, flaw="a known fault"), {"a": near(0.9)}, "a known fault"),
+        (Above(CURVED, 0.6), {"a": near(0.5), "half_way": 0.3}, "longer training"),
+        (Below(CURVED, 0.6), {"a": near(0.5), "half_way": 0.3}, "longer training"),
+    ],
+)
+def test_a_test_that_could_not_go_either_way_decides_nothing(judge, part, scores, reason):
+    found = judge(part, **scores)
+    assert found.verdict == UNSURE
+    assert [part["counts"] for part in found.to_dict()["parts"]] == [False]
+    assert reason in found.findings[0].note
+    assert f"does not count: {found.findings[0].note}" in card_text(found)
+
+
+def test_a_flat_curve_and_a_control_that_fails_leave_a_part_counting(judge):
+    found = judge(Below(CURVED, 0.6, control=B), a=near(0.5), b=near(0.9), half_way=0.48)
+    assert (found.verdict, found.covers) == (YES, ["toys"])
+
+
+def test_a_sweep_counts_only_when_all_its_seeds_are_in(judge, monkeypatch):
+    monkeypatch.setitem(vars(MADE_UP), "seeds", 5)
+    found = judge(Above(A, 0.5), a=near(0.9))
+    assert (found.verdict, found.findings[0].note) == (UNSURE, "only 3 of its 5 seeds are in")
+
+
+def test_other_data_and_networks_answer_the_second_question_and_refute_nothing(judge):
+    found = judge(Above(A, 0.5), Above(E, 0.5), a=near(0.9), e=near(0.1))
+    assert (found.verdict, found.carries_over, found.covers) == (YES, "no", ["toys"])
+    assert [(p["counts"], p["note"]) for p in found.to_dict()["parts"]] == [
+        (True, ""),
+        (False, "not the paper's data"),
+    ]
+    number = judge(Below(A, 0.5), is_number=True)
+    assert (number.verdict, number.elsewhere[0].note) == (NOT_RUN, "not the paper's network")
+
+
+def test_every_assertion_of_a_claim_needs_a_part_that_counts(judge):
+    parts = Above(A, 0.5, about="one"), Above(A, 0.5, about="other", flaw="unfair")
+    assert judge(*parts, a=near(0.9)).verdict == UNSURE
 
 
 def test_a_difference_of_differences(judge):
@@ -120,7 +184,7 @@ PARTS = {YES: Above(A, 0), NO: Below(A, 0), UNSURE: Above(A, 0.5), NOT_RUN: Abov
         ([YES, NO], NO),
         ([UNSURE, NO, NOT_RUN], NO),
         ([YES, UNSURE], UNSURE),
-        ([YES, NOT_RUN], UNSURE),
+        ([YES, NOT_RUN], YES),
         ([NOT_RUN, NOT_RUN], NOT_RUN),
         ([], NOT_RUN),
     ],
@@ -142,12 +206,12 @@ def test_the_overall_verdict(judge, parts, overall):
 )
 def test_a_mistyped_rule_is_an_error(judge, group, message):
     with pytest.raises(ConceptnbError, match=message):
-        judge(Above(group, 0), **dict.fromkeys("abcd", near(0.5)))
+        judge(Above(group, 0), **dict.fromkeys("abcdef", near(0.5)))
 
 
 def test_the_command_and_the_displays(judge, tmp_path, capsys):
     parts = Exceeds(A, B, by=0.05, label="<toys>"), Above(C, 0)
-    found = judge(*parts, a=near(0.9), b=near(0.8))
+    found = judge(*parts, a=near(0.9), b=near(0.8, 0))
     rule = "score (model=a) exceeds score (model=b) by at least 0.05"
     shown = ["toys (made-up)", rule, "0.100 [0.098, 0.102]", 3, YES]
     assert found.parts.loc["<toys>"].tolist() == shown
@@ -159,9 +223,9 @@ def test_the_command_and_the_displays(judge, tmp_path, capsys):
 
     assert cli.main(["claims", "--json", "--results", str(tmp_path)]) == 0
     listed = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
-    assert [listed[9][key] for key in ("id", "verdict", "seeds")] == ["K10", UNSURE, 3]
+    assert [listed[9][key] for key in ("id", "verdict", "seeds")] == ["K10", YES, 3]
     assert [part["estimate"] for part in listed[9]["parts"]] == [0.1, None]
-    assert listed[9]["reported"] == READINGS["K10"].reported
+    assert listed[9]["reported"] == RECORDS["K10"].reported
     assert [listed[9]["parts"][0][key] for key in ("needs_low", "needs_high")] == [0.05, None]
 
 
@@ -172,35 +236,33 @@ def card_text(found):
 @pytest.mark.parametrize(
     ("part", "row"),
     [
-        (Exceeds(A, B, by=0.02), "✓ toys needs over +2 points +10.0 points [+9.8, +10.2]"),
-        (Exceeds(B, A), "✗ toys needs a lead −10.0 points [−10.2, −9.8]"),
-        (Equivalent(A, B, within=0.03), "✗ toys needs −3 to +3 points +10.0 points"),
-        (Above(A, 0.9), "? toys needs over 90% 90.0% [89.8, 90.2]"),
-        (Below(B, 0.07), "✗ toys needs under 7% 80.0%"),
-        (Within(A, 0.58, 0.95), "✓ toys needs 58 to 95% 90.0%"),
-        (Exceeds(C, B), "? toys needs a lead; the two sides' own intervals overlap +10.0 points"),
-        (Above(D, 0.5), "– toys needs over 50% not run Nothing is stored for the laptop profile."),
+        (
+            Exceeds(A, B, by=0.02),
+            "✓ toys needs over +2 points · 3 seeds +10.0 points",
+        ),
+        (Exceeds(B, A), "✗ toys needs a lead · 3 seeds −10.0 points [−10.2, −9.8]"),
+        (Equivalent(A, B, within=0.03), "✗ toys needs −3 to +3 points · 3 seeds +10.0 points"),
+        (Above(A, 0.9), "? toys needs over 90% · 3 seeds 90.0% [89.8, 90.2]"),
+        (Below(B, 0.07), "✗ toys needs under 7% · 3 seeds 80.0%"),
+        (Within(A, 0.58, 0.95), "✓ toys needs 58 to 95% · 3 seeds 90.0%"),
+        (Above(D, 0.5), "– toys needs over 50% not run"),
     ],
 )
 def test_a_card_gives_each_part_in_a_readers_units(judge, part, row):
-    assert row in card_text(judge(part, a=near(0.9), b=near(0.8), c=near(0.9, 0.04)))
+    assert row in card_text(judge(part, a=near(0.9), b=near(0.8, 0)))
 
 
-def test_a_card_sets_the_papers_figure_beside_ours(judge):
-    found = replace(judge(Above(A, 0.8), a=[0.9, 0.92]), id="G3")  # a score, not a percentage
+def test_a_card_sets_the_papers_figure_beside_ours_and_names_stand_ins():
+    found = claim("G3")
     text = card_text(found)
-    assert text.startswith(f"G3 ? inconclusive {found.statement}")
-    assert f"{found.paper}, {found.where}. {READINGS['G3'].reported}" in text
-    assert "needs over 0.8; fewer than 3 seeds 0.91 [0.78, 1.04]" in text
-    assert text.endswith("2 seeds · laptop profile · made-up toys")
-
-
-def test_a_card_names_stand_ins_and_leaves_out_data_that_was_not_run():
-    assert data_used(claim("G2")) == "rendered dSprites, rendered robot arm (a stand-in for MPI3D)"
+    assert f"{found.paper}, {found.where}. {RECORDS['G3'].reported}" in text
+    assert "needs over 0.8 " in text  # a score, not a percentage
+    assert text.endswith("rendered dSprites, rendered robot arm (a stand-in for MPI3D)")
+    assert "an identity" in card_text(claim("G7"))
 
 
 def test_a_forecast_keeps_the_mean_and_spread_and_adds_seeds(judge):
-    a, b = [0.7, 0.9, 0.85], [0.5, 0.72, 0.6]
+    a, b = [0.7, 0.9, 0.85], [0.55, 0.72, 0.55]
     stored = judge(Above(A, 0.7), Exceeds(A, B, by=0.3), Above(D, 0), a=a, b=b)
     assert [found.verdict for found in stored.findings] == [UNSURE, UNSURE, NOT_RUN]
     assert claims.forecast(stored, 3).findings == stored.findings
@@ -226,5 +288,8 @@ def test_the_command_names_a_wrong_argument(arguments, message, capsys):
 def test_all_22_claims_have_rules_that_fit_the_laptop_grids():
     ids = [f"K{n}" for n in range(1, 13)] + [f"G{n}" for n in range(1, 11)]
     found = all_claims()
-    assert [one.id for one in found] == list(claims.all_rules()) == list(READINGS) == ids
-    assert [one.id for one in found for f in one.findings if "grid matches" in f.note] == []
+    assert [one.id for one in found] == ids
+    for one in found:  # only the real MPI3D is in no laptop grid
+        labels = [part.label for part in RECORDS[one.id].parts if "MPI3D" not in part.label]
+        assert sorted(one.parts.index) == sorted(labels)
+        assert bool(one.would_take) == (one.verdict in (UNSURE, NOT_RUN))

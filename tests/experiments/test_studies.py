@@ -39,14 +39,12 @@ def test_the_paper_profile_uses_official_data_and_the_papers_networks(name):
         assert recipe.network.startswith(("standard", "glancenet"))
 
 
-def test_every_part_of_every_claim_has_its_seeds_unless_it_needs_celeba():
-    parts = [(each.id, part) for each in all_claims() for part in each.findings]
+def test_every_part_of_every_claim_counts_or_says_why_not():
+    parts = [(each.id, part) for each in all_claims() for part in each.findings + each.elsewhere]
     assert len({name for name, _ in parts}) == 22
     for name, part in parts:
-        if part.dataset == "celeba":
-            assert part.verdict == "not run"
-        else:
-            assert part.seeds >= (5 if name in ("G4", "G5", "G6", "G7", "G10") else 3), name
+        assert part.counts or part.note, name
+        assert part.seeds == 0 or part.dataset != "celeba"
 
 
 def test_the_tuned_settings_are_the_winners_of_the_stored_tuning():

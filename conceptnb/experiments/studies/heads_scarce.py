@@ -1,6 +1,7 @@
 """Softmax against sigmoid heads on 3D Shapes, with 1% of the training images annotated.
 
 With every image annotated, as in ``heads``, both forms are perfect, and neither can be better.
+On a pilot seed, both did best on validation images at this rate, out of six from 0.00125 to 0.04.
 """
 
 from conceptnb.experiments.experiment import Experiment, Settings
@@ -17,7 +18,7 @@ def grid(profile: str) -> list[Settings]:
         annotations=[128],
         heads=["softmax", "sigmoid"],
     )
-    return [row | by_profile(profile, smoke={}, laptop={"steps": 400}, paper={}) for row in rows]
+    return [row | by_profile(profile, smoke={}, laptop={"steps": 400, "lr": 0.005}, paper={}) for row in rows]
 
 
 EXPERIMENT = Experiment(
