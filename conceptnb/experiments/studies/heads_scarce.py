@@ -18,7 +18,10 @@ def grid(profile: str) -> list[Settings]:
         annotations=[128],
         heads=["softmax", "sigmoid"],
     )
-    return [row | by_profile(profile, smoke={}, laptop={"steps": 400, "lr": 0.005}, paper={}) for row in rows]
+    return [
+        row | by_profile(profile, smoke={}, laptop={"steps": 400, "lr": 0.005}, paper={})
+        for row in rows
+    ]
 
 
 EXPERIMENT = Experiment(
