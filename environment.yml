@@ -16,14 +16,16 @@ dependencies:
   - packaging>=22
   - platformdirs>=3
   - safetensors>=0.4
+  - threadpoolctl>=3.5
   - tqdm>=4.66
-  - h5py>=3.10
+  - h5py>=3.11
   - kmodes>=0.12
   - mlxtend>=0.23
   - pooch>=1.8
   - charset-normalizer>=3.3
   - jupyterlab>=4.2
   - ipywidgets>=8.1
+  - latex2mathml>=3.77
   - papermill>=2.6
   - jupyter-book>=1.0.4,<2
   - sphinx-book-theme=1.1.4

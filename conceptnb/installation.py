@@ -16,7 +16,8 @@ import conceptnb
 __all__ = ["book_here", "chapter_problem", "install_command", "is_bundled", "own_book"]
 
 PACKAGE = Path(__file__).resolve().parent
-CHAPTERS_IMPORT = ("torch", "ipywidgets", "markdown_it", "mdit_py_plugins", "mlxtend", "pooch")
+CHAPTERS_IMPORT = ["torch", "ipywidgets", "latex2mathml", "markdown_it", "mdit_py_plugins"]
+CHAPTERS_IMPORT += ["mlxtend", "pooch"]
 
 
 def own_book() -> Path:

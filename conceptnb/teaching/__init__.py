@@ -3,7 +3,8 @@
 Everything shown here reads the same in JupyterLab and on the site, where there is no kernel.
 """
 
-from conceptnb.teaching.chapter import confirm, glue, setup
+from conceptnb.teaching.bookkeeping import confirm, glue, text_checks
+from conceptnb.teaching.chapter import setup
 from conceptnb.teaching.exercises import exercise, expect
 from conceptnb.teaching.figures import show, show_claim, show_source, show_table
 from conceptnb.teaching.plots import image_grid, mark_live, one_legend, plot_seeds
@@ -26,4 +27,5 @@ __all__ = [
     "show_source",
     "show_table",
     "slider",
+    "text_checks",
 ]

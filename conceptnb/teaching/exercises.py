@@ -1,6 +1,7 @@
 """Exercises that check themselves, and never stop the notebook."""
 
 import functools
+import inspect
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,6 +43,7 @@ def exercise(test: Callable[..., object]) -> Callable[..., Verdict]:
     """Turn ``test(answer)``, which raises if the answer is wrong, into a check that never raises.
 
     An answer that is ``...``, or that raises NotImplementedError, has not been attempted.
+    A function that fails after returning None is told so, unless it is annotated ``-> None``.
     """
     blank = Verdict("blank", "Complete the code above, then run the cell again.")
 
@@ -49,18 +51,37 @@ def exercise(test: Callable[..., object]) -> Callable[..., Verdict]:
     def check(*answers: Any) -> Verdict:
         if any(answer is ... for answer in answers):
             return blank
+        silent: list[str] = []
         try:
-            test(*answers)
+            test(*(_watched(answer, silent) for answer in answers))
         except NotImplementedError:
             return blank
-        except AssertionError as error:
-            return Verdict("wrong", str(error) or f"This does not hold: {_last_line(error)}")
         except Exception as error:
-            where = _last_line(error)
-            return Verdict("wrong", f"{type(error).__name__}: {error}\nIt came from: {where}")
+            return Verdict("wrong", silent[0] if silent else _explained(error))
         return Verdict("correct")
 
     return check
+
+
+def _watched(answer: Any, silent: list[str]) -> Any:
+    """``answer``, which if it is a function leaves a message in ``silent`` on returning None."""
+    if not inspect.isfunction(answer) or answer.__annotations__.get("return", ...) is None:
+        return answer
+
+    @functools.wraps(answer)
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        if (result := answer(*args, **kwargs)) is None:
+            silent.append(f"`{answer.__name__}` gave None. Is a `return` missing?")
+        return result
+
+    return watched
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, AssertionError):
+        return str(error) or f"This does not hold: {_last_line(error)}"
+    hint = "\nSomething is None. Is a `return` missing?" * ("NoneType" in str(error))
+    return f"{type(error).__name__}: {error}\nIt came from: {_last_line(error)}{hint}"
 
 
 def _last_line(error: Exception) -> str:

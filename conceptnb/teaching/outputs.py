@@ -9,14 +9,16 @@ from html import escape
 from typing import Any
 
 from IPython.display import display
+from latex2mathml.converter import convert as to_mathml
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 NOTICE_COLOURS = {"good": "#009E73", "bad": "#D55E00", "note": "#E69F00", "todo": "#888888"}
 
 figure_numbers: dict[str, int] = {}  # by alt text; empty until a chapter is set up
+# Browsers set MathML by themselves. TeX would need MathJax, which Colab's outputs lack.
 _markdown = MarkdownIt("commonmark", {"html": False}).use(
-    dollarmath_plugin, allow_space=False, renderer=lambda tex, _: rf"\({escape(tex)}\)"
+    dollarmath_plugin, allow_space=False, renderer=lambda tex, _: to_mathml(tex)
 )
 
 

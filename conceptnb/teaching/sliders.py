@@ -2,8 +2,12 @@
 
 Every frame is drawn once, when the cell runs. Both kinds of slider then choose among those frames,
 so they show the same pictures and neither depends on what later cells do to a model.
+
+They are two outputs, since JupyterLab shows only an error for an output whose widget has lost its
+kernel. Two rules of style leave one of them in view: the widget while it lives, else the other.
 """
 
+import hashlib
 import itertools
 import json
 import math
@@ -31,6 +35,12 @@ ON_INPUT = (
     "s.nextElementSibling.textContent=t});"
     "this.querySelector('img').src=d.images[d.order[k]];"
     "this.querySelector('p').textContent=d.notes[k]"
+)
+WIDGET = "application/vnd.jupyter.widget-view+json"
+ALIVE = ":not(.jupyter-widgets-disconnected)"
+HIDE_DEAD_WIDGET = (
+    "<style>.jp-OutputArea-child:has(.cnb-slider)+.jp-OutputArea-child:has([data-mime-type*=widget])"
+    f":not(:has(.cnb-live{ALIVE})){{display:none}}</style>"
 )
 
 
@@ -91,19 +101,27 @@ def slider(
     _draw_frames(draw, axes, panels)
     caption = outputs.numbered(caption, alt)
     body = "".join(_static_panel(panel, alt) for panel in panels)
-    body = f'<div class="cnb-panels" style="display:flex;flex-wrap:wrap;gap:1em">{body}</div>'
-    live = ipywidgets.VBox(
-        [
-            ipywidgets.HBox([_live_panel(p, alt) for p in panels], layout={"flex_flow": "wrap"}),
-            ipywidgets.HTMLMath(outputs.inline(caption), layout={"max_width": "46em"}),
-        ]
-    )
+    name = "cnb-" + hashlib.sha256(body.encode()).hexdigest()[:8]
+    row = f'class="cnb-panels" data-name="{name}" style="display:flex;flex-wrap:wrap;gap:1em"'
     bundle = {
-        **live._repr_mimebundle_(),
-        "text/html": outputs.figure(body, caption, "slider"),
+        "text/html": outputs.figure(
+            f"<div {row}>{body}</div>{HIDE_DEAD_WIDGET}", caption, "slider"
+        ),
         "text/plain": f"[Sliders for {', '.join(values)}: {alt}]",
     }
     outputs.emit("slider", bundle, width=panels[0].pictures[0].width)
+
+    hide_static = f"body:has(.{name}{ALIVE}) figure:has([data-name={name}]){{display:none}}"
+    below = f"{outputs.inline(caption)}<style>{hide_static}</style>"
+    live = ipywidgets.VBox(
+        [
+            ipywidgets.HBox([_live_panel(p, alt) for p in panels], layout={"flex_flow": "wrap"}),
+            ipywidgets.HTML(below, layout={"max_width": "46em"}),
+        ]
+    )
+    live.add_class("cnb-live").add_class(name)
+    view = {"model_id": live.model_id, "version_major": 2, "version_minor": 0}
+    outputs.emit("widget", {WIDGET: view})  # spelt out, since ipywidgets 7 has no call for it
 
 
 def _axis(name: str, options: Iterable[Any], start: Mapping[str, Any]) -> Axis:
@@ -168,6 +186,7 @@ def _static_panel(panel: Panel, alt: str) -> str:
     )
     return (
         f'<div class="cnb-panel" data-frames="{escape(json.dumps(frames))}" '
+        'data-lm-suppress-shortcuts="true" '  # or JupyterLab would take the arrow keys
         f'oninput="{escape(ON_INPUT)}">{panel.image(first, alt)}'
         f'<p aria-live="polite">{escape(panel.notes[first])}</p>{controls}</div>'
     )

@@ -33,6 +33,7 @@ def test_chapter_runs_without_its_solutions_and_with_them(chapter, tmp_path):
     notebook = without_solutions(whole, chapter.stem)
     given = {(cell.id, cell.source) for cell in notebook.cells}
     withheld = [cell for cell in nb.code_cells(whole) if (cell.id, cell.source) not in given]
+    withheld = [cell for cell in withheld if not nb.is_bookkeeping(cell)]
     assert sum("solution" in nb.tags(cell) for cell in withheld) >= 2
     for cell in withheld:
         cell.id += "-book"

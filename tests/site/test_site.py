@@ -118,7 +118,7 @@ def test_sample_chapter_works(page, serve, sample_site, sample_chapter, protocol
     base = serve(sample_site) if protocol == "http" else sample_site.as_uri()
     check_page(page, f"{base}/01_sample.html", sample_chapter)
     assert page.locator("div.math mjx-container").count() == 1
-    assert page.locator("figcaption mjx-container").count() == 1
+    assert page.locator("figcaption math").count() == 1
 
 
 def test_sample_chapter_reads_as_a_page(page, sample_site):

@@ -47,3 +47,27 @@ def test_a_bare_assertion_is_quoted():
             raise AssertionError
 
     assert check(-1).message == "This does not hold: raise AssertionError"
+
+
+def test_a_forgotten_return_is_named_before_whatever_the_check_would_say():
+    @exercise
+    def check(loss):
+        assert torch.is_tensor(loss()), "Drop `.item()`."
+
+    def forgetful():
+        torch.zeros(1)
+
+    def in_place() -> None:
+        pass
+
+    assert check(forgetful).message == "`forgetful` gave None. Is a `return` missing?"
+    assert check(lambda: 1.0).message.startswith("Drop `.item()`.")
+    assert check(in_place).message.startswith("Drop `.item()`.")
+
+
+def test_a_forgotten_return_in_a_module_gets_a_hint():
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            x.sum()
+
+    assert "`return` missing" in exercise(lambda m: m()(torch.ones(1)).shape)(Model).message

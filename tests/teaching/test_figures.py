@@ -56,7 +56,7 @@ def test_caption_and_alt_text_are_shown_and_required(shown):
     show(np.eye(4), caption="**Bold** $a_i < b_i$ <x>", alt='A "line"')
     assert 'alt="A &quot;line&quot;"' in shown[0].html
     assert "<strong>Bold</strong>" in shown[0].html
-    assert r"\(a_i &lt; b_i\)</span> &lt;x&gt;" in shown[0].html
+    assert "<mi>b</mi><mi>i</mi></msub></mrow></math></span> &lt;x&gt;" in shown[0].html
     with pytest.raises(ValueError, match="alt"):
         show(np.eye(4), caption="A caption.", alt=" ")
 
@@ -139,3 +139,9 @@ def test_one_legend_lists_each_label_once():
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["a", "b", "C"]
     assert axes[0].get_legend() is None
     plt.close(figure)
+
+
+def test_maths_in_a_caption_needs_no_typesetter(shown):
+    show(np.zeros((4, 4)), caption=r"$R^2$ at $\lambda < 1$.", alt="Black.")
+    assert "<msup><mi>R</mi><mn>2</mn></msup>" in shown[0].html
+    assert "\\" not in shown[0].html

@@ -26,7 +26,7 @@ def test_every_combination_is_drawn_and_equal_frames_are_stored_once(shown):
     assert panel["labels"] == [["0", "1"], ["none", "one", "two"]]
     assert len(panel["images"]) == 4
     assert f'<img src="{panel["images"][2]}"' in shown[0].html
-    assert "application/vnd.jupyter.widget-view+json" in shown[0].bundle
+    assert [sliders.WIDGET in output.bundle for output in shown] == [False, True]
 
 
 def test_separate_sliders_vary_one_argument_each(shown):

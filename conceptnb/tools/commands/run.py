@@ -72,11 +72,21 @@ def main(args: argparse.Namespace) -> None:
         return
     pick_device(parameters["device"])
     folder, out = writable(working_folder(root)), args.out and writable(args.out)
+    false = []
     for run in [execute.plan(path, parameters, folder, out) for path in chapters]:
         print(f"{run.source.stem}: running at the {parameters['profile']} profile", flush=True)
         notes = execute.execute(run, timeout=args.timeout, progress=sys.stderr.isatty())
-        cost = prose.describe_run(notebook.record(notebook.read(run.target)))
+        executed = notebook.read(run.target)
+        cost = prose.describe_run(notebook.record(executed))
         _report(run.source, notes, f"{cost}; saved as {run.target}")
+        doubts = notebook.facts(executed.cells, "unconfirmed")
+        if run.target == run.source and any(d.get("stored") or d.get("broken") for d in doubts):
+            false.append(run.source.stem)  # whatever the seed or the machine
+    if false:
+        raise ConceptnbError(
+            f"The text of {', '.join(false)} fails its checks, as the warnings above say. "
+            "The run is saved. Mend the text or its check, and run it again."
+        )
 
 
 def _parameters(args: argparse.Namespace) -> dict[str, Any]:

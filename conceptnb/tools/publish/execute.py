@@ -105,7 +105,8 @@ def execute(run: Run, *, timeout: int | None = None, progress: bool = False) -> 
         notebook.metadata["conceptnb"]["pace"] = measure_pace(device)  # for `conceptnb doctor`
     notes += prose.fill(notebook)
     for fact in nb.facts(notebook.cells, "unconfirmed"):
-        notes.append(f"This run does not support the text: {fact['sentence']}")
+        subject = "The stored results do" if fact.get("stored") else "This run does"
+        notes.append(f"{subject} not support the text: {fact['sentence']}")
     if run.target == run.source.resolve() and run.source.read_bytes() != before:
         nb.write(notebook, run.spare)
         raise ConceptnbError(

@@ -14,7 +14,7 @@ from conceptnb.errors import ConceptnbError
 from conceptnb.files import replacing
 
 RECORD_VERSION = 1  # of metadata["conceptnb"]
-BOOKKEEPING = {"glue", "confirm"}  # calls that tie the text to the results
+BOOKKEEPING = {"glue", "confirm", "text_checks"}  # calls that tie the text to the results
 
 
 def read(path: Path) -> NotebookNode:
@@ -47,7 +47,7 @@ def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
 
 
 def only_calls(cell: NotebookNode, names: set[str]) -> bool:
-    """Whether a code cell does nothing but call functions of these ``names``."""
+    """Whether a code cell only calls functions of these ``names``, or opens their blocks."""
     try:
         statements = ast.parse(cell.source).body
     except SyntaxError:  # IPython's own syntax
@@ -56,8 +56,15 @@ def only_calls(cell: NotebookNode, names: set[str]) -> bool:
         match statement:
             case ast.Expr(ast.Call(ast.Name(name))) if name in names:
                 continue
+            case ast.With([ast.withitem(ast.Call(ast.Name(name)))]) if name in names:
+                continue
         return False
     return bool(statements)
+
+
+def is_bookkeeping(cell: NotebookNode) -> bool:
+    """Whether a cell only ties the text to the results, so that no reader needs it."""
+    return cell.cell_type == "code" and only_calls(cell, BOOKKEEPING)
 
 
 def kind_of(output: NotebookNode) -> str | None:

@@ -19,7 +19,7 @@ WAITING = "The rest of this exercise uses your code. Run this cell again once {}
 
 
 def without_solutions(chapter: NotebookNode, name: str) -> NotebookNode:
-    """A copy of ``chapter`` with its hints, checks and quizzes, but no solution or slide.
+    """A copy of ``chapter`` with its hints and checks, but no solution, slide or bookkeeping.
 
     Where the book falls back on a solution, the rest of that exercise waits for the student's
     answer instead, so the notebook still runs from top to bottom with every blank left blank.
@@ -27,7 +27,7 @@ def without_solutions(chapter: NotebookNode, name: str) -> NotebookNode:
     notebook, kept = copy.deepcopy(chapter), []
     checks: list[str] = []  # what the rest of the current section waits for
     for cell in notebook.cells:
-        if {"solution", "slides"}.intersection(nb.tags(cell)):
+        if {"solution", "slides"}.intersection(nb.tags(cell)) or nb.is_bookkeeping(cell):
             continue
         if cell.cell_type == "markdown":
             cell.source = re.sub(WRITTEN_SOLUTION, "", cell.source, flags=re.DOTALL).strip()

@@ -8,7 +8,7 @@ from pathlib import Path
 from nbformat import NotebookNode, from_dict
 
 import conceptnb
-from conceptnb.tools.publish.notebook import BOOKKEEPING, add_tag, kind_of, only_calls, tags
+from conceptnb.tools.publish.notebook import add_tag, is_bookkeeping, kind_of, tags
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -87,7 +87,7 @@ def fold(notebook: NotebookNode) -> None:
             cell.metadata["jupyter"] = {"source_hidden": True}
         if cell.cell_type != "code":
             continue
-        if FOLDED.intersection(tags(cell)) or only_calls(cell, BOOKKEEPING):
+        if FOLDED.intersection(tags(cell)) or is_bookkeeping(cell):
             cell.metadata["jupyter"] = {"source_hidden": True}
             if "solution" in tags(cell):
                 cell.metadata["jupyter"]["outputs_hidden"] = True

@@ -147,3 +147,15 @@ def test_an_interrupted_run_leaves_the_chapter_and_no_kernel(write_chapter, root
     assert path.read_bytes() == before
     assert kernels
     assert psutil.wait_procs(kernels, timeout=10)[1] == []
+
+
+@pytest.mark.parametrize("kind", ["stored", "broken"])
+def test_a_text_that_fails_on_every_machine_fails_the_run_that_stores_it(
+    write_chapter, capsys, kind
+):
+    path = write_chapter(GLUE % {"kind": "unconfirmed", "sentence": "It rises.", kind: True})
+    assert main(["run", "--profile", "smoke"]) == 0
+    assert "not support the text: It rises." in capsys.readouterr().err
+    assert main(["run"]) == 1
+    assert "01_tiny fails its checks" in capsys.readouterr().err
+    assert nb.record(nb.read(path))  # the work is not lost

@@ -65,6 +65,14 @@ def test_the_cells_after_an_exercise_run_on_the_students_own_code(capsys, answer
     assert "double_solution" not in names
 
 
+def test_bookkeeping_is_left_out_even_if_it_uses_a_solution():
+    cells = ["glue(a=1)", "with text_checks():\n    two = double_solution(1)\n    glue(b=two)"]
+    student = without_solutions(chapter(*map(code, [*cells, "kept = 1\nglue(c=kept)"])), "01_tiny")
+    assert [cell.source for cell in student.cells if "glue" in cell.source] == [
+        "kept = 1\nglue(c=kept)"
+    ]
+
+
 def test_any_other_use_of_a_solution_is_refused():
     with pytest.raises(ConceptnbError, match="01_tiny uses double_solution"):
         without_solutions(chapter(code("print(double_solution(1))")), "01_tiny")
@@ -103,17 +111,18 @@ def test_the_kit_has_both_versions_of_each_chapter(export):
     for secret in ("2 * x", "Twice as much"):
         assert secret in instructor
         assert secret not in student
-    for kept in ("Add.", "(02_other.ipynb#part)", "(../site/reference/data.html)"):
+    for kept in ("Add.", "(02_other.ipynb#part)", "(../book/reference/data.md)"):
         assert kept in student
     assert (export.out / "slides" / "02_other.html").is_file()
 
 
-def test_a_route_has_only_its_chapters_and_links_to_the_site_for_the_rest(export):
+def test_a_route_has_only_its_chapters_and_links_to_reading_copies_of_the_rest(export):
     export()
     (mine := export.out / "instructor" / "02_other.ipynb").write_text("notes", encoding="utf-8")
     export("--route", "short")
     assert list(export.student.parent.iterdir()) == [export.student]
-    assert "(../site/02_other.html#part)" in export.student.read_text(encoding="utf-8")
+    assert "(../book/02_other.ipynb#part)" in export.student.read_text(encoding="utf-8")
+    assert "2 * x" not in (export.out / "book" / "02_other.ipynb").read_text(encoding="utf-8")
     assert mine.read_text(encoding="utf-8") == "notes"
     assert (export.out / "slides" / "02_other.html").is_file()  # to show what is not run
 
