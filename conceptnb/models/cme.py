@@ -1,6 +1,6 @@
 """Concept-based model extraction (CME): concepts read out of a network that is already trained."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import Any, Self
 
@@ -10,38 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.tree import DecisionTreeClassifier, export_text
 from torch import Tensor, nn
 
-from conceptnb.batches import evaluating, infer, inputs
+from conceptnb.batches import Inputs, evaluating
 from conceptnb.data import ConceptData
+from conceptnb.models.layers import Pool, activations, outputs
 from conceptnb.models.probe import ConceptProbe
 
 __all__ = ["CME", "activations", "label_tree"]
-
-Images = ConceptData | np.ndarray
-
-
-def activations(network: nn.Module, images: Images, layers: Sequence[str]) -> dict[str, np.ndarray]:
-    """Each named layer's output (N, units), flattened. Names are those of ``named_modules``."""
-    modules = {name: module for name, module in network.named_modules() if name}
-    if unknown := [name for name in layers if name not in modules]:
-        raise ValueError(f"No layer {unknown[0]!r}. Choose from: {', '.join(modules)}.")
-    recorded: dict[nn.Module, list[np.ndarray]] = {modules[name]: [] for name in layers}
-
-    def record(module: nn.Module, arguments: Any, output: Any) -> None:
-        if isinstance(output, Tensor):  # a copy, since a later layer may work in place
-            recorded[module].append(output.reshape(len(output), -1).float().cpu().numpy().copy())
-
-    hooks = [module.register_forward_hook(record) for module in recorded]
-    try:
-        with evaluating(network):
-            for x in inputs(network, images):
-                network(x)
-    finally:
-        for hook in hooks:
-            hook.remove()
-    for name in layers:
-        if sum(map(len, recorded[modules[name]])) != len(images):
-            raise ValueError(f"Layer {name!r} must run once per pass and return one tensor.")
-    return {name: np.concatenate(recorded[modules[name]]) for name in layers}
 
 
 def label_tree(concepts: np.ndarray, labels: ArrayLike, *, seed: int) -> DecisionTreeClassifier:
@@ -65,7 +39,8 @@ class CME:
     """Explains ``network`` by a probe on its ``layers`` and a decision tree (Kazhdan, A.2.2).
 
     ``fit_concepts`` sets ``validation_``, a layer-by-concept table of accuracies, and ``layers_``,
-    the layer chosen for each concept. ``fit_labels`` sets ``tree_``.
+    the layer chosen for each concept. ``fit_labels`` sets ``tree_``. ``activations`` explains
+    ``preprocess`` and ``pool``, which let a pretrained network be used as it comes.
     """
 
     def __init__(
@@ -75,10 +50,13 @@ class CME:
         *,
         rounds: int = 40,
         probe: str = "boosted",
+        preprocess: Callable[..., Any] | None = None,
+        pool: Pool = None,
         seed: int,
     ) -> None:
         self.network, self.layers, self.rounds, self.seed = network, layers, rounds, seed
         self.probe = probe  # the kind of ConceptProbe
+        self.preprocess, self.pool = preprocess, pool
 
     def fit_concepts(self, annotated: ConceptData) -> Self:
         """Fit a probe to each layer on 85% of the annotations; the rest choose among layers."""
@@ -87,12 +65,12 @@ class CME:
         fitting, validation = annotated.annotated().split(0.85, 0.15, seed=self.seed)
         self.probes_ = {
             layer: ConceptProbe(rounds=self.rounds, kind=self.probe, seed=self.seed).fit(
-                hidden, fitting.concepts
+                hidden, fitting.concepts, sizes=fitting.concept_sizes
             )
-            for layer, hidden in activations(self.network, fitting, self.layers).items()
+            for layer, hidden in self._hidden(fitting, self.layers).items()
         }
         self.validation_ = self.layer_accuracy(validation)
-        self.layers_ = self.validation_.fillna(0).idxmax().to_dict()
+        self.layers_ = self.validation_.fillna(-np.inf).idxmax().to_dict()
         return self
 
     def fit_labels(self, data: ConceptData) -> Self:
@@ -105,31 +83,38 @@ class CME:
 
     def layer_accuracy(self, data: ConceptData) -> pd.DataFrame:
         """How well each concept (column) is read from each layer (row)."""
-        hidden = activations(self.network, data, self.layers)
+        hidden = self._hidden(data, self.layers)
         rows = [data.accuracy(self.probes_[layer].predict(hidden[layer])) for layer in hidden]
         return pd.DataFrame(rows, index=list(hidden))
 
-    def predict_concepts(self, images: Images) -> np.ndarray:
+    def predict_concepts(self, images: Inputs) -> np.ndarray:
         """Concept values (N, concepts), each from its own best layer."""
-        hidden = activations(self.network, images, list(self.layers_.values()))
+        hidden = self._hidden(images, list(self.layers_.values()))
         columns = [
             self.probes_[layer].classifiers_[concept].predict(hidden[layer])
             for concept, layer in enumerate(self.layers_.values())
         ]
         return np.stack(columns, axis=1)
 
-    def predict(self, images: Images) -> np.ndarray:
+    def predict(self, images: Inputs) -> np.ndarray:
         """Labels (N,), by way of the concepts."""
         return self.tree_.predict(self.predict_concepts(images))
 
     def score(self, data: ConceptData) -> dict[str, float]:
-        """``task_accuracy``: agreement with the labels. ``fidelity``: with the network."""
+        """``task_accuracy``: agreement with the labels. ``fidelity``: with the network, or NaN
+        if that has no logits for these classes, as a pretrained backbone has not."""
         if data.labels is None:
             raise ValueError(f"{data.name} has no task labels. Attach some with task.")
-        predicted, network = self.predict(data), infer(self.network, data).argmax(1).numpy()
+        predicted = self.predict(data)
+        with evaluating(self.network):
+            answers = [
+                _classes(output, data.n_classes)
+                for output in outputs(self.network, data, self.preprocess)
+            ]
+        agreement = np.nan if answers[0] is None else np.mean(predicted == np.hstack(answers))
         return {
             "task_accuracy": float(np.mean(predicted == data.labels)),
-            "fidelity": float(np.mean(predicted == network)),
+            "fidelity": float(agreement),
         }
 
     def rules(self) -> str:
@@ -138,3 +123,14 @@ class CME:
         return export_text(
             self.tree_, feature_names=names, class_names=self.label_names_, decimals=1
         )
+
+    def _hidden(self, images: Inputs, layers: Sequence[str]) -> dict[str, np.ndarray]:
+        return activations(self.network, images, layers, preprocess=self.preprocess, pool=self.pool)
+
+
+def _classes(output: Any, n_classes: int) -> Any:
+    """The network's answers, or None. Hugging Face models return their logits by name."""
+    if isinstance(output, Mapping) and "logits" in output:
+        output = output["logits"] if output["logits"].shape[1] == n_classes else None
+    is_logits = isinstance(output, Tensor) and output.ndim == 2
+    return output.argmax(1).cpu().numpy() if is_logits else None

@@ -1,6 +1,7 @@
 """Reading concepts out of any features, with one ensemble of trees per concept."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import (
     ExtraTreesClassifier,
+    ExtraTreesRegressor,
     GradientBoostingClassifier,
     HistGradientBoostingClassifier,
 )
@@ -33,8 +35,12 @@ class ConceptProbe:
             raise ValueError(f"A probe is 'boosted' or 'forest'; got {kind!r}.")
         self.rounds, self.kind, self.seed = rounds, kind, seed
 
-    def fit(self, features: ArrayLike, concepts: ArrayLike) -> Self:
-        """Fit each concept's classifier to the rows in which that concept is annotated."""
+    def fit(self, features: ArrayLike, concepts: ArrayLike, *, sizes: Sequence[int] = ()) -> Self:
+        """Fit each concept's classifier to the rows in which that concept is annotated.
+
+        Given the concepts' ``sizes``, a continuous one gets a forest of regression trees, and a
+        soft one counts as its likelier value.
+        """
         features, concepts = np.asarray(features), np.asarray(concepts)
         if features.ndim != 2 or concepts.ndim != 2 or len(features) != len(concepts):
             raise ValueError(
@@ -43,9 +49,16 @@ class ConceptProbe:
             )
         self.classifiers_ = []
         for column, values in enumerate(concepts.T):
-            if not (known := values >= 0).any():
+            size = sizes[column] if sizes else None
+            if not (known := ~np.isnan(values) if size == 0 else values >= 0).any():
                 raise ValueError(f"Concept {column} has no annotation to learn from.")
-            classifier = self._classifier(features.shape[1], len(np.unique(values[known])))
+            if size == 0:
+                classifier = ExtraTreesRegressor(
+                    self.rounds, max_features=0.3, random_state=self.seed
+                )
+            else:
+                values = values.round() if size == 2 else values
+                classifier = self._classifier(features.shape[1], len(np.unique(values[known])))
             self.classifiers_.append(recall(classifier.fit, features[known], values[known]))
         return self
 
@@ -86,5 +99,5 @@ def probe_accuracy(
 ) -> dict[str, float]:
     """Per-concept test accuracy of a probe on the posterior means. It costs annotations too."""
     reader = ConceptProbe(rounds=rounds, kind=probe, seed=seed)
-    reader.fit(posterior(model, annotated)[0], annotated.concepts)
+    reader.fit(posterior(model, annotated)[0], annotated.concepts, sizes=annotated.concept_sizes)
     return test.accuracy(reader.predict(posterior(model, test)[0]))
