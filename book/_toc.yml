@@ -22,6 +22,7 @@ parts:
       - file: reference/api
       - file: reference/data
       - file: reference/models
+      - file: reference/own_data
       - file: reference/metrics
       - file: reference/audit
       - file: reference/experiments

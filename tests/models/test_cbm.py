@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from torch.nn import functional as F
 
 from conceptnb import models
+from conceptnb.data import ConceptData
 from conceptnb.training import Batch, Recipe, as_input
 
 RECIPE = Recipe(steps=80, batch_size=32, lr=0.02)
@@ -139,3 +140,36 @@ def test_mismatched_models_and_data_are_refused(sprites):
         models.task_accuracy(models.CBM((1, 64, 64), sprites.concept_sizes, seed=0), sprites)
     with pytest.raises(ValueError, match=r"built for images of shape \(3, 64, 64\)"):
         models.concept_accuracy(models.CBM((3, 64, 64), sprites.concept_sizes, seed=0), sprites)
+
+
+def test_the_independent_head_learns_from_rows_with_gaps():
+    """With 28 concepts and 30% of annotations missing, no row is complete."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(12, size=880)
+    truth = rng.integers(2, size=(12, 28))[labels]
+    gappy = np.where(rng.random(truth.shape) < 0.3, -1, truth)
+    data = ConceptData.from_arrays(np.zeros((880, 2)), gappy, labels)
+    assert not data.known.all(axis=1).any()
+    models.fit_independent(model := build(data), data, seed=0)
+    assert (models.predict_labels(model, model.one_hot(torch.tensor(truth))) == labels).all()
+
+    gappy = data.concepts.copy()
+    gappy[:, 3] = -1
+    with pytest.raises(ValueError, match=f"{data.concept_names[3]} is never annotated"):
+        models.fit_independent(model, replace(data, concepts=gappy), seed=0)
+
+
+@pytest.mark.parametrize("fit", [models.fit_independent, models.fit_sequential])
+def test_a_label_predictor_does_not_depend_on_its_history(birds, fit, monkeypatch):
+    monkeypatch.setattr("conceptnb.models.regimes.LABEL_RECIPE", Recipe(steps=5))
+    fresh, used = build(birds), build(birds)
+    torch.nn.init.normal_(used.label_predictor.weight)
+    for model in (fresh, used):
+        fit(model, birds, seed=0)
+    assert torch.equal(fresh.label_predictor.weight, used.label_predictor.weight)
+
+
+def test_a_soft_concept_has_a_soft_target_and_a_continuous_one_a_squared_error():
+    logits, concepts = torch.tensor([[0, math.log(3), 1]]), torch.tensor([[0.6, -1]])
+    wanted = -0.4 * math.log(0.25) - 0.6 * math.log(0.75) + 2**2
+    assert models.concept_error(tiny((2, 0)), logits, concepts).item() == pytest.approx(wanted)

@@ -104,3 +104,52 @@ def test_the_tree_finds_a_balanced_exclusive_or_among_idle_concepts(seed):
     seen = rooms.sample(4000, seed=seed)
     tree = models.label_tree(seen.concepts, seen.labels, seed=seed)
     assert tree.score(rooms.concepts, rooms.labels) == 1
+
+
+class Tokens(nn.Module):
+    """Behaves as a Hugging Face model does: named inputs, tuples inside, and named outputs."""
+
+    def __init__(self, classes):
+        super().__init__()
+        self.block, self.classes = nn.Identity(), classes
+
+    def forward(self, *, pixel_values):
+        tokens = self.block((pixel_values[:, 2], None))[0]  # a token for each row of pixels
+        logits = torch.zeros(len(tokens), self.classes)
+        return {"logits": logits} if self.classes else {"last_hidden_state": tokens}
+
+
+class Processor:
+    model_input_names = ("pixel_values",)
+
+    def __call__(self, images, input_data_format, return_tensors):
+        assert (images[0].dtype, len(images[0])) == (np.uint8, 3)
+        return {"pixel_values": torch.tensor(np.stack(images)) / 255}
+
+
+@pytest.mark.parametrize(
+    "preprocess", [Processor(), lambda x: {"pixel_values": x.expand(-1, 3, -1, -1)}]
+)
+def test_a_pretrained_networks_tokens_are_pooled(lamps, preprocess):
+    rows = lamps.images()[:, 0] / 255
+    for pool, wanted in [
+        ("mean", rows.mean(1)),
+        ("first", rows[:, 0]),
+        (lambda tokens: tokens[:, 1], rows[:, 1]),
+    ]:
+        got = models.activations(Tokens(0), lamps, ["block"], preprocess=preprocess, pool=pool)
+        assert np.allclose(got["block"], wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 1000])
+def test_fidelity_needs_logits_for_the_tasks_classes(lamps, classes):
+    cme = models.CME(Tokens(classes), ["block"], preprocess=Processor(), rounds=5, seed=0)
+    score = cme.fit_concepts(lamps[:100]).fit_labels(lamps).score(lamps)
+    fidelity = np.mean(lamps.labels == 0) if classes == 2 else np.nan
+    assert score == pytest.approx({"task_accuracy": 1, "fidelity": fidelity}, nan_ok=True)
+
+
+def test_cme_reads_soft_and_continuous_concepts_from_features(birds):
+    cme = models.CME(nn.Sequential(nn.Identity()), ["0"], rounds=20, probe="forest", seed=0)
+    read = cme.fit_concepts(birds[:600]).predict_concepts(birds[600:])
+    assert min(birds[600:].accuracy(read).values()) > 0.8
