@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +12,47 @@ import pandas as pd
 from filelock import BaseFileLock, FileLock
 
 from conceptnb.errors import ConceptnbError
-from conceptnb.experiments.experiment import RESERVED, Experiment, Settings, load, settings_key
-from conceptnb.files import replacing
+from conceptnb.experiments.experiment import (
+    RESERVED,
+    Experiment,
+    Settings,
+    load,
+    names,
+    settings_key,
+)
+from conceptnb.files import InUse, patiently, replacing, unsaved
 from conceptnb.installation import book_here, is_bundled, own_book
+from conceptnb.profiles import check_profile
 
 __all__ = ["Row", "Table", "results"]
 
 FORMAT = 1
 FIELDS = {"profile": str, "settings": dict, "seed": int, "results": dict, "provenance": dict}
 Row = dict[str, Any]
+# Provenance that earlier rows lack. It gets a column unless a setting or a result has that name.
+OPTIONAL = ("architecture", "precision")
 
 
 def default_folder() -> Path:
     """``notebooks/results`` of the book around the working directory, else of the package's own."""
     return (book_here() or own_book()) / "notebooks" / "results"
+
+
+def home(experiment: Experiment) -> Path:
+    """Where an experiment's tables go by default: a reader's in ``results`` beside its file."""
+    if experiment.file is None:
+        return default_folder()
+    folder = experiment.file.path.parent / "results"
+    if experiment.name in names() and folder == default_folder().resolve():
+        raise ConceptnbError(
+            f"{experiment.file.path.name} would share a table with the book's experiment "
+            f"{experiment.name!r}. Give yours another name."
+        )
+    return folder
+
+
+def file_name(name: str, profile: str) -> str:
+    return f"{name}.jsonl" if profile == "laptop" else f"{name}.{profile}.jsonl"
 
 
 def row_key(row: Row) -> tuple[int, str]:
@@ -37,8 +66,8 @@ class Table:
         self.experiment, self.profile = experiment, profile
         self.grid = experiment.settings(profile)
         self.position = {settings_key(settings): at for at, settings in enumerate(self.grid)}
-        suffix = ".jsonl" if profile == "laptop" else f".{profile}.jsonl"
-        self.path = Path(default_folder() if folder is None else folder, experiment.name + suffix)
+        folder = home(experiment) if folder is None else folder
+        self.path = Path(folder, file_name(experiment.name, profile))
 
     def rows(self) -> list[Row]:
         """The rows whose settings are in the grid, in the grid's order and then by seed."""
@@ -46,7 +75,7 @@ class Table:
         return sorted(current, key=lambda row: (self.position[row_key(row)[1]], row["seed"]))
 
     def stale(self) -> list[Row]:
-        """The rows whose settings are no longer in the grid. Nothing uses them."""
+        """The rows whose settings are no longer in the grid. No claim uses them."""
         return [row for row in self._read() if not self._is_current(row)]
 
     def stored(self) -> set[tuple[int, str]]:
@@ -60,7 +89,11 @@ class Table:
         with self.lock():
             rows = self._read()
             if row_key(row) not in map(row_key, rows):
-                self._write([*rows, row])
+                try:
+                    self._write([*rows, row])
+                except InUse as error:
+                    after = "It counts as part of the table, and the next write merges the two."
+                    warnings.warn(f"{error.strerror}. {after}", stacklevel=2)
 
     def prune(self) -> int:
         """Delete the stale rows and return their number."""
@@ -86,33 +119,34 @@ class Table:
 
     def frame(self, keep: Callable[[Settings], bool] = lambda settings: True) -> pd.DataFrame:
         """The current rows, with a column for each setting, result and item of provenance."""
-        rows = [row for row in self.rows() if keep(row["settings"])]
-        settings = dict.fromkeys(name for settings in self.grid for name in settings)
-        measured = dict.fromkeys(name for row in rows for name in row["results"])
-        flat = [
-            {**row["settings"], "seed": row["seed"], **row["provenance"]}
-            | {name: null_to_nan(value) for name, value in row["results"].items()}
-            for row in rows
-        ]
-        return pd.DataFrame(flat, columns=[*settings, RESERVED[0], *measured, *RESERVED[1:]])
+        return as_frame([row for row in self.rows() if keep(row["settings"])], self.grid)
 
     def _is_current(self, row: Row) -> bool:
         return settings_key(row["settings"]) in self.position
 
     def _read(self) -> list[Row]:
-        if not self.path.exists():
-            return []
-        rows: dict[tuple[int, str], Row] = {}
-        for number, line in enumerate(self.path.read_bytes().splitlines(), start=1):
-            if line.strip():
-                row = parse(line, f"Line {number} of {self.path}")
-                rows.setdefault(row_key(row), row)  # tables joined end to end may repeat a trial
-        return list(rows.values())
+        return read(self.path)
 
     def _write(self, rows: list[Row]) -> None:
+        """Call this under the lock, with rows that were read under it."""
         lines = [json.dumps(row, allow_nan=False) + "\n" for row in sorted(rows, key=row_key)]
         with replacing(self.path) as partial:
             partial.write_bytes("".join(lines).encode())
+        for merged in unsaved(self.path):
+            with suppress(PermissionError):  # someone is reading it; the next write tries again
+                merged.unlink()
+
+
+def read(table: Path) -> list[Row]:
+    """Every row of a table, with any that were set aside while another program held it open."""
+    rows: dict[tuple[int, str], Row] = {}
+    for path in [*unsaved(table), table]:  # in this order, a merge in between hides no row
+        with suppress(FileNotFoundError):
+            for number, line in enumerate(patiently(path.read_bytes).splitlines(), start=1):
+                if line.strip():
+                    row = parse(line, f"Line {number} of {path}")
+                    rows.setdefault(row_key(row), row)  # joined tables may repeat a trial
+    return list(rows.values())
 
 
 def parse(line: bytes, where: str) -> Row:
@@ -139,11 +173,42 @@ def null_to_nan(value: Any) -> Any:
     return float("nan") if value is None else value
 
 
-def results(name: str, profile: str = "laptop", folder: str | Path | None = None) -> pd.DataFrame:
+def as_frame(rows: list[Row], grid: list[Settings]) -> pd.DataFrame:
+    settings = dict.fromkeys(n for each in grid + [row["settings"] for row in rows] for n in each)
+    measured = dict.fromkeys(name for row in rows for name in row["results"])
+    own = list(dict.fromkeys([*settings, "seed", *measured]))
+    recorded = [*RESERVED[1:], *(name for name in OPTIONAL if name not in own)]
+    flat = [
+        {name: value for name, value in row["provenance"].items() if name in recorded}
+        | {**row["settings"], "seed": row["seed"]}
+        | {name: null_to_nan(value) for name, value in row["results"].items()}
+        for row in rows
+    ]
+    return pd.DataFrame(flat, columns=own + recorded)
+
+
+def results(
+    name: str | Path | Experiment, profile: str = "laptop", folder: str | Path | None = None
+) -> pd.DataFrame:
     """The stored trials of an experiment: one row each, and none if it has not been run.
 
-    The columns are the settings, ``seed``, the results, and then ``device``, ``commit``,
-    ``hardware``, ``seconds``, ``cpu_seconds`` and ``versions``. Rows whose settings are no longer
-    in the experiment's grid are left out.
+    ``name`` may be the path of a study's file, an ``Experiment``, or the name of any table in
+    ``folder``. The columns are the settings, ``seed``, the results, and then the provenance. Rows
+    whose settings have left the grid come last, with a warning, and a column ``stale`` marks them.
     """
-    return Table(load(name), profile, folder).frame()
+    if folder is not None and isinstance(name, str) and name not in names():
+        path = Path(folder, file_name(name, check_profile(profile)))
+        if path.is_file():
+            return as_frame(read(path), [])
+    table = Table(load(name), profile, folder)
+    current, stale = table.rows(), table.stale()
+    frame = as_frame(current + stale, table.grid)
+    if stale:
+        if "stale" not in frame:
+            frame["stale"] = frame.index >= len(current)
+        warnings.warn(
+            f"The last {len(stale)} of the {len(frame)} rows of {table.path} have settings that "
+            f"are no longer in the grid of {table.experiment.name!r}. No claim uses them.",
+            stacklevel=2,
+        )
+    return frame

@@ -87,7 +87,8 @@ def test_a_sweep_stores_rows_and_verifies_them(bench, capsys):
         [0.33333, None],
     )
     recorded = {"commit", "device", "hardware", "seconds", "cpu_seconds", "versions"}
-    assert set(row["provenance"]) == recorded
+    assert set(row["provenance"]) == recorded | {"architecture", "precision"}
+    assert row["provenance"]["precision"] == "float32"
     assert bench.folder.name not in text
     assert f'"{platform.node()}"' not in text
 
@@ -107,8 +108,12 @@ def test_a_sweep_stores_rows_and_verifies_them(bench, capsys):
 
     elsewhere = altered.replace(json.dumps(row["provenance"]["hardware"]), '"an abacus"')
     bench.path.write_text(elsewhere, encoding="utf-8")
-    assert bench.run("--verify", "--sample", "4") == 1
-    assert capsys.readouterr().err.count("stored on an abacus") == 1
+    assert bench.run("--verify", "--sample", "4") == 0  # two seeds are no spread to judge it by
+    said = capsys.readouterr()
+    assert said.err.count("stored on an abacus") == 1
+    assert "3 trials agree, and 1 not tested" in said.out
+    assert bench.run("--verify", "--seeds", "1", "--only", "size=1") == 1
+    assert "None of the 1 trials could be tested" in capsys.readouterr().err
 
 
 def test_a_failing_trial_and_a_dead_worker_lose_no_other(bench, capsys):

@@ -1,5 +1,6 @@
 """Tables, what may go in them, and how a re-run is compared with them."""
 
+import os
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from conceptnb import files
 from conceptnb.errors import ConceptnbError
-from conceptnb.experiments import Experiment
+from conceptnb.experiments import Experiment, results
 from conceptnb.experiments.experiment import load, names
 from conceptnb.experiments.store import Table, default_folder
 from conceptnb.experiments.sweeps import provenance
+from conceptnb.experiments.sweeps.plan import plan
 from conceptnb.experiments.sweeps.trial import run_trial
 from conceptnb.experiments.sweeps.verify import differences
 from conceptnb.profiles import PROFILES
@@ -49,6 +52,61 @@ def test_the_frame_follows_the_grid_and_leaves_out_stale_rows(tmp_path):
     assert [row["settings"]["beta"] for row in table.stale()] == [2]
 
 
+def test_a_table_opens_whole_after_its_grid_has_changed(tmp_path):
+    table = Table(TOY, "laptop", tmp_path)
+    table.add(DATA | {"beta": 2, "width": 8}, 0, {"loss": 6.0}, {})
+    table.add(DATA | {"beta": 4}, 0, {"loss": 7.0}, {})
+    stored = table.path.read_bytes()
+    with pytest.warns(UserWarning, match="last 1 of the 2 rows .* no longer in the grid"):
+        whole = results(TOY, folder=tmp_path)
+    assert whole[["beta", "loss", "stale"]].values.tolist() == [[4, 7, False], [2, 6, True]]
+    assert whole.width[1] == 8
+    assert table.frame().beta.tolist() == [4]  # what the rules read
+    assert sorted(results("toy", folder=tmp_path).loss) == [6, 7]  # even with no study at hand
+    assert table.path.read_bytes() == stored
+
+
+def test_a_result_called_precision_keeps_its_column(tmp_path):
+    table = Table(TOY, "laptop", tmp_path)
+    table.add(DATA | {"beta": 4}, 0, {"recall": 0.5}, {"precision": "float32"})
+    assert table.frame().precision.tolist() == ["float32"]
+    table.add(DATA | {"beta": 1}, 0, {"precision": 0.9}, {"precision": "float32"})
+    np.testing.assert_equal(table.frame().precision.to_numpy(), [np.nan, 0.9])
+
+
+@pytest.mark.parametrize(("native", "recorded"), [(True, "bfloat16"), (False, "float32")])
+def test_a_row_records_the_precision_that_was_used(monkeypatch, native, recorded):
+    monkeypatch.setattr("conceptnb.devices.has_bfloat16", lambda device: native)
+    for asked, used in ((True, recorded), (False, "float32")):
+        outcome = run_trial(lambda **settings: {}, DATA | {"mixed_precision": asked}, 0, "cpu")
+        assert outcome.provenance["precision"] == used
+
+
+def test_settings_may_differ_in_their_number_of_seeds(tmp_path):
+    table = Table(replace(TOY, seeds_for=lambda s: 2 if s["beta"] == 1 else 1), "laptop", tmp_path)
+    assert [(t.seed, t.settings["beta"]) for t in plan([table])] == [(0, 4), (0, 1), (1, 1)]
+    assert len(plan([table], seeds=3)) == 6
+
+
+def test_no_trial_is_lost_while_windows_keeps_the_table_open(tmp_path, monkeypatch):
+    table = Table(TOY, "laptop", tmp_path / "results [2]")
+    table.add(DATA | {"beta": 1}, 0, {}, {})
+
+    def refuse(source, target):
+        raise PermissionError(13, "Access is denied")
+
+    with monkeypatch.context() as windows:
+        windows.setattr(files, "PATIENCE", 0)
+        windows.setattr(os, "replace", refuse)
+        for seed in (1, 2):
+            with pytest.warns(UserWarning, match="open in another program"):
+                table.add(DATA | {"beta": 1}, seed, {}, {})
+    assert table.frame().seed.tolist() == [0, 1, 2]
+    table.add(DATA | {"beta": 1}, 3, {}, {})
+    assert len(table.path.read_bytes().splitlines()) == 4
+    assert {path.name for path in table.path.parent.iterdir()} == {".locks", "toy.jsonl"}
+
+
 def test_writers_at_once_lose_no_row(tmp_path):
     def add(seed):
         Table(TOY, "laptop", tmp_path).add(DATA | {"beta": 1}, seed, {}, {})
@@ -80,6 +138,7 @@ def test_a_damaged_or_newer_table_is_refused_and_kept(tmp_path, line, message):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
+        ("beta", "list of dictionaries"),
         ({"dataset": "toys"}, "add the setting 'source'"),
         (DATA | {"seed": 1}, "rename the setting 'seed'"),
         (DATA | {"widths": [1, 2]}, "plain string"),

@@ -39,13 +39,15 @@ def plan(
     tables: Sequence[Table], seeds: int | None = None, only: Only | None = None
 ) -> list[Trial]:
     """The trials of each table in turn, seed by seed, so that a stopped sweep is still balanced."""
-    trials = [
-        Trial(table, settings, seed)
-        for table in tables
-        for seed in range(seeds or table.experiment.seeds)
-        for settings in table.grid
-        if is_selected(settings, only or {})
-    ]
+    trials = []
+    for table in tables:
+        own = [
+            Trial(table, settings, seed)
+            for settings in table.grid
+            if is_selected(settings, only or {})
+            for seed in range(seeds or table.experiment.seeds_of(settings))
+        ]
+        trials += sorted(own, key=lambda trial: trial.seed)
     if only and not trials:
         raise ConceptnbError(f"No trial matches --only. {choices(tables, only)}")
     return trials

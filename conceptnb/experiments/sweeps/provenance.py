@@ -2,13 +2,17 @@
 
 import platform
 import subprocess
+import sys
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import conceptnb
 
-__all__ = ["commit", "hardware", "versions"]
+__all__ = ["architecture", "commit", "hardware", "precision", "same_arithmetic", "versions"]
+
+LIBRARIES = ("torch", "numpy", "scikit-learn")
 
 
 def output_of(*command: str, cwd: Path | None = None) -> str:
@@ -40,15 +44,48 @@ def hardware(device: str) -> str:
         return torch.cuda.get_device_name(device)
     if platform.system() == "Darwin":
         return output_of("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
-    if (info := Path("/proc/cpuinfo")).exists():
-        for line in info.read_text(encoding="utf-8").splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
+    return cpu_info().get("model name") or platform.processor() or platform.machine()
+
+
+def architecture() -> str:
+    """What tells processors of one name apart: a virtual machine may say only "AMD EPYC"."""
+    info, torch = cpu_info(), sys.modules.get("torch")
+    parts = [f"{platform.system()} {platform.machine()}"]
+    parts += [f"{key} {info[key]}" for key in ("cpu family", "model", "CPU part") if key in info]
+    return ", ".join(parts + ([torch.backends.cpu.get_cpu_capability()] if torch else []))
+
+
+@cache
+def cpu_info() -> dict[str, str]:
+    """What Linux says about the first core. It is empty on other systems."""
+    path = Path("/proc/cpuinfo")
+    first = path.read_text(encoding="utf-8").partition("\n\n")[0] if path.exists() else ""
+    pairs = (line.partition(":") for line in first.splitlines())
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def precision(settings: dict[str, Any], device: str) -> str:
+    """The type that ``train`` computes in, given a trial's settings."""
+    if not settings.get("mixed_precision"):
+        return "float32"
+    from conceptnb.devices import has_bfloat16, pick_device
+
+    return "bfloat16" if has_bfloat16(pick_device(device)) else "float32"
 
 
 @cache
 def versions() -> dict[str, str]:
     """The versions of the software that decides a result."""
     own = {"conceptnb": conceptnb.__version__, "python": platform.python_version()}
-    return own | {name: metadata.version(name) for name in ("torch", "numpy", "scikit-learn")}
+    return own | {name: metadata.version(name) for name in LIBRARIES}
+
+
+def same_arithmetic(then: dict[str, Any], now: dict[str, Any]) -> bool:
+    """Whether two runs are known to round alike. A GPU need not repeat even its own run."""
+
+    def decisive(record: dict[str, Any]) -> list[Any]:
+        libraries = [record.get("versions", {}).get(name) for name in LIBRARIES]
+        machine = [record.get(key) for key in ("device", "hardware", "architecture", "precision")]
+        return machine + libraries
+
+    return now["device"] == "cpu" and decisive(then) == decisive(now)

@@ -33,7 +33,8 @@ def execute(
                 break
             if reserve(trial):
                 queue.remove(trial)
-                future = pool.submit(trial.table.experiment.trial, trial.settings, trial.seed)
+                study = trial.table.experiment
+                future = pool.submit(study.file or study.trial, trial.settings, trial.seed)
                 running[future] = trial
         if queue and not running:
             time.sleep(POLL)

@@ -8,13 +8,13 @@ import time
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from conceptnb.experiments.experiment import RESERVED, Settings
+from conceptnb.experiments.study_file import StudyFile, explain
 from conceptnb.experiments.sweeps import provenance
 
 __all__ = ["Outcome", "run_trial"]
@@ -34,10 +34,13 @@ class Outcome:
 
 
 def run_trial(
-    trial: Callable[..., Mapping[str, Any]], settings: Settings, seed: int, device: str
+    trial: Callable[..., Mapping[str, Any]] | StudyFile, settings: Settings, seed: int, device: str
 ) -> Outcome:
     """Call ``trial`` on one thread, with the global random generators seeded."""
+    path = trial.path if isinstance(trial, StudyFile) else None
     try:
+        if isinstance(trial, StudyFile):  # first, so that what it imports is seeded too
+            trial = trial.module().EXPERIMENT.trial
         if device != "cpu":
             from conceptnb.devices import pick_device
 
@@ -50,16 +53,15 @@ def run_trial(
         record = {
             "device": device.partition(":")[0],
             "hardware": provenance.hardware(device),
+            "architecture": provenance.architecture(),
+            "precision": provenance.precision(settings, device),
             "seconds": round(seconds, 2),
             "cpu_seconds": round(cpu_seconds, 2),
             "versions": provenance.versions(),
         }
         return Outcome(results, record)
     except (Exception, SystemExit) as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        message = f"{type(error).__name__}: {error} ({place})"
-        return Outcome(error=message, traceback=traceback.format_exc())
+        return Outcome(error=explain(error, path), traceback=traceback.format_exc())
 
 
 def prepare(seed: int, device: str) -> None:

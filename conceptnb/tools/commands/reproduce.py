@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,12 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("experiments", nargs="*", metavar="EXPERIMENT", help="default: all of them")
+    add(
+        "experiments",
+        nargs="*",
+        metavar="EXPERIMENT",
+        help="a name, or your own study's .py file (default: all of the book's)",
+    )
     add("--profile", choices=PROFILES, help="default: $CONCEPTNB_PROFILE, or laptop")
     add("--seeds", type=count, metavar="N", help="seeds 0 to N-1 (default: the experiment's)")
     add(
@@ -30,7 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="keep the trials with this setting; repeat a key to keep several values",
     )
-    add("--out", type=Path, metavar="DIR", help="the tables' folder (default: notebooks/results)")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="the tables' folder (default: notebooks/results, or results beside your study)",
+    )
     add("--device", default="auto", help="auto (default), cpu, cuda (every GPU), cuda:N or mps")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--jobs", type=count, metavar="N", help="workers (default: one per core, or per GPU)")
@@ -64,13 +75,16 @@ def main(args: argparse.Namespace) -> None:
     if args.out and args.out.exists() and not args.out.is_dir():
         raise ConceptnbError(f"{args.out} is a file. Give --out a folder.")
     profile = args.profile or default_profile()
-    chosen = dict.fromkeys(args.experiments or [n for n in names() if not load(n).only_by_name])
-    tables = [Table(load(name), profile, args.out) for name in chosen]
+    chosen = args.experiments or [name for name in names() if not load(name).only_by_name]
+    tables = [Table(each, profile, args.out) for each in dict.fromkeys(map(load, chosen))]
+    for path, sharing in Counter(table.path for table in tables).items():
+        if sharing > 1:
+            raise ConceptnbError(f"{sharing} experiments would share {path}. Rename one of them.")
     if args.prune:
         return prune(tables, args)
     for table in tables:
         if stale := table.stale():
-            say(f"{table.path}: ignoring {len(stale)} stale rows; --prune deletes them.")
+            say(f"{table.path}: keeping {len(stale)} stale rows; --prune deletes them.")
     only = {name: [v for n, v in args.only if n == name] for name, _ in args.only}
     trials = plan(tables, args.seeds, only)
     if args.list:
@@ -134,7 +148,7 @@ def run(trials: list[Trial], args: argparse.Namespace) -> None:
 
 
 def check(trials: list[Trial], args: argparse.Namespace) -> None:
-    from conceptnb.experiments.sweeps.verify import sample, verify
+    from conceptnb.experiments.sweeps.verify import AGREES, DISAGREES, NOT_TESTED, sample, tally
 
     chosen = sample(trials, args.sample)
     if not chosen:
@@ -143,11 +157,16 @@ def check(trials: list[Trial], args: argparse.Namespace) -> None:
         if all(trial.table is not table for trial in chosen):
             say(f"{table.experiment.name}: nothing is stored, so nothing is verified.")
     with closing(open_pool(args)) as pool:
-        disagreeing = verify(chosen, pool, say)
-    if disagreeing:
+        counts = tally(chosen, pool, say)
+    baseline = "For a strict test, store rows on this machine's CPU with --out, and verify those."
+    if counts[DISAGREES]:
         raise ConceptnbError(
-            f"{disagreeing} of {len(chosen)} trials disagree with their stored results. If the "
-            "code was meant to change them, delete the table and reproduce it. Other hardware can "
-            "change a run too: to test the code alone, store rows here with --out and verify them."
+            f"{counts[DISAGREES]} of {len(chosen)} trials disagree with their stored results. If "
+            f"the code was meant to change them, delete the table and reproduce it. {baseline}"
         )
-    print(f"All {len(chosen)} trials agree with their stored results.")
+    if not counts[AGREES]:
+        raise ConceptnbError(f"None of the {len(chosen)} trials could be tested. {baseline}")
+    if counts[NOT_TESTED]:
+        print(f"{counts[AGREES]} trials agree, and {counts[NOT_TESTED]} not tested. {baseline}")
+    else:
+        print(f"All {len(chosen)} trials agree with their stored results.")
