@@ -33,10 +33,6 @@ def show_table(table: Any, *, caption: str, formats: str | Mapping[str, str] = "
     ``formats`` is a format for every float column, or one per column: ``{"accuracy": ".1%"}``.
     An index that merely numbers the rows is left out.
     """
-    _show_table(table, caption, formats, "table")
-
-
-def _show_table(table: Any, caption: str, formats: str | Mapping[str, str], look: str) -> None:
     outputs.require_text(caption=caption)
     table = pd.DataFrame(table)
     default, chosen = (formats, {}) if isinstance(formats, str) else (".2f", dict(formats))
@@ -53,22 +49,19 @@ def _show_table(table: Any, caption: str, formats: str | Mapping[str, str], look
     html = text.rename_axis(columns=[None] * text.columns.nlevels).to_html(index=False, border=0)
     scrolling = f'<div style="overflow-x:auto" tabindex="0">{html}</div>'
     bundle = {
-        "text/html": outputs.figure(scrolling, caption, look),
+        "text/html": outputs.figure(scrolling, caption, "table"),
         "text/plain": text.to_string(index=False),
     }
     outputs.emit("table", bundle)
 
 
 def show_claim(claim: Any, *, rules: bool = True) -> Any:
-    """Show a result of ``experiments.claim`` part by part, and return it."""
-    hidden = ["data", "seeds"] if rules else ["data", "seeds", "rule"]
-    caption = (
-        f"**{claim.id}: {claim.verdict}.** The claim, in our words: {claim.statement} "
-        f"(The paper's {claim.where}; {claim.seeds} stored seeds.) "
-        "An estimate of 0.010 is one percentage point."
-    )
-    parts = claim.parts.drop(columns=hidden).rename_axis("part")
-    _show_table(parts, caption, ".2f", "table cnb-parts")  # a phone stacks each row's cells
+    """Show the card of a result of ``experiments.claim``, and return that result.
+
+    ``rules=False`` leaves the rules out of the plain-text form. The card shows each as a tooltip.
+    """
+    lines = [line for line in repr(claim).splitlines() if rules or "Rule:" not in line]
+    outputs.emit("card", {"text/html": claim._repr_html_(), "text/plain": "\n".join(lines)})
     return claim
 
 

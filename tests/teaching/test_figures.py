@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from conceptnb.experiments import claim
 from conceptnb.teaching import (
     colour,
     image_grid,
@@ -16,6 +17,7 @@ from conceptnb.teaching import (
     one_legend,
     plot_seeds,
     show,
+    show_claim,
     show_source,
     show_table,
 )
@@ -145,3 +147,11 @@ def test_maths_in_a_caption_needs_no_typesetter(shown):
     show(np.zeros((4, 4)), caption=r"$R^2$ at $\lambda < 1$.", alt="Black.")
     assert "<msup><mi>R</mi><mn>2</mn></msup>" in shown[0].html
     assert "\\" not in shown[0].html
+
+
+def test_a_claim_is_shown_as_its_card(shown):
+    found = claim("G7")
+    assert show_claim(found) is found
+    show_claim(found, rules=False)
+    assert [each.html for each in shown] == [found._repr_html_()] * 2
+    assert ["Rule:" in each.bundle["text/plain"] for each in shown] == [True, False]
