@@ -9,7 +9,7 @@ from types import ModuleType
 
 from conceptnb._moved import OldPaths
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["audit", "data", "experiments", "metrics", "models", "profiles", "teaching", "training"]
 
 sys.meta_path.insert(0, OldPaths())

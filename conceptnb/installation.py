@@ -6,6 +6,8 @@ where they are only ever read; ``conceptnb init`` copies them out.
 
 import importlib.util
 import json
+import re
+import sys
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,7 +15,7 @@ from urllib.request import url2pathname
 
 import conceptnb
 
-__all__ = ["book_here", "chapter_problem", "install_command", "is_bundled", "own_book"]
+__all__ = ["book_here", "chapter_problem", "install_command", "is_bundled", "own_book", "satisfies"]
 
 PACKAGE = Path(__file__).resolve().parent
 CHAPTERS_IMPORT = ["torch", "ipywidgets", "latex2mathml", "markdown_it", "mdit_py_plugins"]
@@ -64,19 +66,27 @@ def _origin() -> dict:
         return {}
 
 
+def satisfies(version: str) -> bool:
+    """Whether this package runs a chapter that was written for ``version``, such as "0.1.0"."""
+    wanted, own = ([*map(int, re.findall(r"\d+", v)[:3])] for v in (version, conceptnb.__version__))
+    return wanted <= own
+
+
 def chapter_problem(version: str) -> str | None:
     """One line on why a chapter of this ``version`` cannot run here and what to do, if it cannot.
 
     The first cell of every chapter calls this, whatever its version: never move or rename it.
     """
-    if version != conceptnb.__version__:
+    if not satisfies(version):
         return (
-            f"This chapter needs conceptnb {version}, but this kernel has {conceptnb.__version__}. "
-            f"Install {version}, or get the matching chapters with: conceptnb init DIR"
+            f"This chapter needs conceptnb {version} or later, but this kernel has "
+            f"{conceptnb.__version__}. Install {version}, or get the matching chapters with: conceptnb init DIR"
         )
     if missing := [name for name in CHAPTERS_IMPORT if importlib.util.find_spec(name) is None]:
+        # The other extra would upgrade the kernel that Colab depends on.
+        extra = "colab" if "google.colab" in sys.modules else "notebooks"
         return (
             f"This kernel lacks {', '.join(missing)}. Run this in a cell, then restart the kernel: "
-            f"%{install_command('notebooks')}"
+            f"%{install_command(extra)}"
         )
     return None

@@ -1,0 +1,1 @@
+"""Diagrams and long plotting code of the chapters."""
