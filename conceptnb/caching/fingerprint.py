@@ -1,144 +1,129 @@
-"""A digest of values *and of the code that they would run*, the same in every process.
+"""A digest of a call to ``train``, if everything in it is of a kind that we can vouch for.
 
-A function counts as its instructions, its defaults and all that it refers to, so editing a helper
-or a constant that a loss uses changes the loss's fingerprint. Comments, line numbers and the cell
-that it was typed in do not count. An installed library counts as its name and version.
+Those kinds are plain values, arrays, data sets, PyTorch's layers and the package's own methods.
+Any other code could read a file, a setting or the clock, so it has no fingerprint.
 """
 
-import dis
+import dataclasses
 import hashlib
+import re
 import sys
-import sysconfig
-from collections.abc import Collection, Iterator
-from functools import cache, cached_property
-from pathlib import Path
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+import types
+from collections import OrderedDict
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from conceptnb.data.identical_images import Fingerprints
+from conceptnb.data import ConceptData
 
-__all__ = ["fingerprint"]
+__all__ = ["fingerprint", "method_code"]
 
-PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes)
-# What Python keeps in a class for its own use; some of it appears only once it is needed.
-HOUSEKEEPING = {"__dict__", "__weakref__", "__slotnames__", "__annotations__", "__firstlineno__"}
-HOUSEKEEPING |= {"__doc__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"}
-HOOKS = [name for name in vars(torch.nn.Module()) if "_hooks" in name]
+PLAIN = {
+    type(None),
+    type(...),
+    bool,
+    int,
+    float,
+    str,
+    bytes,
+    range,
+    slice,
+    torch.device,
+    torch.dtype,
+}
+PLAIN |= {types.UnionType, types.GenericAlias, np.float32, np.float64, np.int64, np.str_}
+METHODS = r"conceptnb\.(models|training|batches|recipes|devices)\b"
+OURS = METHODS + r"|conceptnb\.(data|metrics|caching|errors|files|profiles)\b"
+LIBRARIES = r"(torch|numpy|pandas|scipy|sklearn|safetensors|tqdm|builtins|collections|contextlib"
+LIBRARIES += (
+    r"|copy|dataclasses|functools|itertools|numbers|pathlib|reprlib|typing|abc)\b|namedtuple_"
+)
 
 
-def fingerprint(value: Any, ignoring: Collection[Any] = ()) -> str | None:
-    """A digest of ``value``, or None if part of it cannot be looked into, such as an open file.
+class Unknown(Exception):
+    """Something that may behave differently next time, for all that we can see."""
 
-    The objects in ``ignoring`` count only by where they occur, and not by what they hold.
-    """
-    digest, seen = hashlib.sha256(), {id(item): (n, item) for n, item in enumerate(ignoring)}
+
+def fingerprint(value: Any) -> str | None:
+    """A digest of ``value`` that is the same in every process, or None if any part is unknown."""
+    digest, seen = hashlib.sha256(), {}  # type: ignore[var-annotated]
 
     def add(item: Any) -> None:
-        if type(item) in PLAIN:
+        if type(item) in PLAIN or type(item).__module__ in ("typing", "collections.abc"):
             digest.update(f"{item!r},".encode())
-        elif id(item) in seen:  # also ends a cycle
+        elif type(item) is np.ndarray and not item.dtype.hasobject:
+            digest.update(f"{item.dtype}{item.shape}".encode() + item.tobytes())
+        elif id(item) in seen:  # a shared layer or weight, or a circle
             digest.update(f"@{seen[id(item)][0]},".encode())
-        elif isinstance(item, np.ndarray) and not item.dtype.hasobject:
-            digest.update(f"{item.dtype}{item.shape}".encode())
-            digest.update(np.ascontiguousarray(item).reshape(-1).view(np.uint8).data)
         else:
-            if isinstance(item, FunctionType | type) or hasattr(item, "__dict__"):
-                seen[id(item)] = (len(seen), item)  # held, so that its id is not used again
-            digest.update(f"{type(item).__qualname__}(".encode())
+            if hasattr(item, "__dict__"):
+                seen[id(item)] = len(seen), item  # held, so that its id is not used again
+            digest.update(f"{type(item).__name__}(".encode())
             for part in _parts(item):
                 add(part)
             digest.update(b")")
 
     try:
         add(value)
-    except Exception:  # whatever an object raises when it refuses to be taken apart
+    except Unknown:
         return None
     return digest.hexdigest()
 
 
-def _parts(item: Any) -> Collection[Any]:
-    """What ``item`` is made of."""
-    if type(item) in (list, tuple):
-        return item
-    if type(item) is dict:
-        return list(item.items())
-    if isinstance(item, set | frozenset):
+def method_code() -> list[Any]:
+    """All that the methods' modules hold just now, so that an edit or a patch shows."""
+    return [_members(sys.modules[name]) for name in sorted(sys.modules) if re.match(METHODS, name)]
+
+
+def _members(owner: Any) -> dict[str, Any]:
+    return {
+        name: item.__name__ if isinstance(item, types.ModuleType) else item
+        for name, item in vars(owner).items()
+        if not name.startswith(("__", "_abc")) or isinstance(item, types.FunctionType)
+    }
+
+
+def _parts(item: Any) -> Iterable[Any]:
+    """What ``item`` is made of. Types must match exactly, since a subclass can do anything."""
+    kind = type(item)
+    if kind in (list, tuple, dict, OrderedDict):
+        return item.items() if isinstance(item, dict) else item
+    if kind in (set, frozenset):
         return sorted(item, key=repr)
-    if isinstance(item, torch.Tensor):
+    if kind in (torch.Tensor, torch.nn.Parameter) and item.is_leaf and not vars(item):
         raw = item.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy()
-        return str(item.dtype), tuple(item.shape), item.requires_grad, raw
-    if isinstance(item, torch.nn.Module):  # its hooks are filed under serial numbers: drop those
-        return type(item), vars(item) | {name: list(vars(item)[name].values()) for name in HOOKS}
-    if isinstance(item, Fingerprints):  # a memo, which fills as a data set is used
-        return ()
-    if isinstance(item, CodeType):
+        hooks = item._backward_hooks, item._post_accumulate_grad_hooks
+        return item.dtype, list(item.shape), item.requires_grad, raw, hooks
+    if kind is ConceptData:  # by its images, wherever they come from
+        names = [
+            f.name for f in dataclasses.fields(item) if f.name not in ("fetch", "_fingerprints")
+        ]
+        blocks = (item.images(slice(at, at + 1024)) for at in range(0, len(item), 1024))
+        return [*(getattr(item, name) for name in names), *map(fingerprint, blocks)]
+    if kind is partial:
+        return item.func, item.args, item.keywords
+    if kind in (property, classmethod, staticmethod):
+        return (item.fget, item.fset) if kind is property else [item.__func__]
+    if kind is types.CodeType:
         return item.co_code, item.co_consts, item.co_names, item.co_varnames, item.co_argcount
-    if isinstance(item, ModuleType):
-        return item.__name__, _version(item.__name__)
-    if isinstance(item, MethodType):
-        return item.__func__, item.__self__
-    if isinstance(item, BuiltinFunctionType):
-        return item.__qualname__, item.__self__
-    if isinstance(item, property):
-        return item.fget, item.fset
-    if isinstance(item, cached_property):
-        return (item.func,)
-    if isinstance(item, FunctionType):
-        return _function_parts(item)
-    if isinstance(item, type):
-        if _is_library(item.__module__):
-            return item.__module__, item.__qualname__, _version(item.__module__)
-        members = {name: member for name, member in vars(item).items() if name not in HOUSEKEEPING}
-        return item.__qualname__, item.__bases__, members
-    if hasattr(item, "__wrapped__"):  # such as a class method, or what functools.cache returns
-        return (item.__wrapped__,)
-    recipe = item.__reduce_ex__(4)  # how pickle would rebuild it
-    return [list(part) if isinstance(part, Iterator) else part for part in recipe]
-
-
-def _function_parts(function: FunctionType) -> Collection[Any]:
-    closure = [cell.cell_contents for cell in function.__closure__ or ()]
-    home = function.__globals__.get("__name__", "")
-    if _is_library(home):  # it may still wrap something of the reader's, as torch.no_grad() does
-        wrapped = getattr(function, "__wrapped__", None)
-        own = [wrapped] if wrapped else closure
-        return home, function.__qualname__, _version(home), own
-    steps = list(_instructions(function.__code__))
-    names = sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
-    used = [function.__globals__.get(name) for name in names]
-    used += [sys.modules.get(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
-    attributes = sorted({step.argval for step in steps if step.opcode in dis.hasname})
-    modules = [item for item in used + closure if isinstance(item, ModuleType)]
-    for module in modules:  # it grows, to follow `package.module.function`
-        if not _is_library(module.__name__):
-            found = [vars(module)[name] for name in attributes if name in vars(module)]
-            modules += [m for m in found if isinstance(m, ModuleType) and m not in modules]
-            used += found
-    return function.__code__, function.__defaults__, function.__kwdefaults__, closure, used
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):  # an inner function or a comprehension
-            yield from _instructions(constant)
-
-
-@cache
-def _is_library(module: str) -> bool:
-    """Is it code that only an upgrade changes? The book's own package is the reader's to edit."""
-    package = module.partition(".")[0]
-    if package in ("__main__", "conceptnb"):
-        return module.startswith("conceptnb.caching")  # which refers to all that it has remembered
-    if package in sys.stdlib_module_names:
-        return True
-    file = getattr(sys.modules.get(package), "__file__", None)
-    installed = {"site-packages", "dist-packages", Path(sysconfig.get_path("purelib")).name}
-    return file is not None and not installed.isdisjoint(Path(file).parts)
-
-
-def _version(module: str) -> str:
-    return str(getattr(sys.modules.get(module.partition(".")[0]), "__version__", ""))
+    home, name = str(getattr(item, "__module__", "")), str(getattr(item, "__name__", ""))
+    is_published = isinstance(item, type) or getattr(sys.modules.get(home), name, None) is item
+    if re.match(LIBRARIES, home) and is_published:
+        return home, name
+    if kind is types.FunctionType and re.match(f"{OURS}|{LIBRARIES}", item.__globals__["__name__"]):
+        closure = [cell.cell_contents for cell in item.__closure__ or ()]
+        return item.__code__, item.__defaults__, item.__kwdefaults__, closure
+    if isinstance(item, type) and re.match(OURS, home):
+        return item.__qualname__, item.__bases__, _members(item)
+    if kind.__name__ in ("_tuplegetter", "_HAS_DEFAULT_FACTORY_CLASS") or item is tuple.__new__:
+        return ()  # the fittings of named tuples and data classes
+    if isinstance(item, torch.nn.Module):  # its hooks are filed under serial numbers: drop those
+        return kind, {
+            k: [*v.values()] if k.endswith("_hooks") else v for k, v in vars(item).items()
+        }
+    if re.match(METHODS, kind.__module__):
+        return kind, tuple(item) if isinstance(item, tuple) else vars(item)
+    raise Unknown

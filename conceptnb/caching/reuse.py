@@ -1,37 +1,38 @@
-"""The model cache: a cell that is run again does not train again, unless something has changed.
+"""The model cache: a cell that is run again does not train again, if it is known to be the same.
 
-It is off until a chapter calls ``setup``, so experiments and scripts always train. A network is
-kept on disk as one safetensors file, named by the fingerprint of all that went into training it.
-Format 1: its ``state_dict``, and its learning curves as JSON in the metadata entry ``curves``.
+It is off until a chapter calls ``setup``, so experiments and scripts always train. Format 2 is one
+safetensors file, named by the call's fingerprint: the ``state_dict``, and in the metadata the
+learning ``curves`` as JSON and a ``checksum`` of both.
 """
 
+import copy
 import inspect
 import json
 import os
+import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import platformdirs
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import nn
 
 from conceptnb.caching import plugged_in
-from conceptnb.caching.fingerprint import fingerprint
-from conceptnb.data import ConceptData
+from conceptnb.caching.fingerprint import fingerprint, method_code
 from conceptnb.devices import pick_device, place
 from conceptnb.files import replacing
 
 __all__ = ["enable", "folder", "is_intact"]
 
-FORMAT = 1  # each format has its own folder
-KEEP = 500  # how many results `recall` holds
-T = TypeVar("T")
+FORMAT = 2  # each format has its own folder
+KEEP = 500  # how many fitted classifiers a kernel holds
 
-_recalled: dict[str, Any] = {}
+_fitted: dict[str, Any] = {}
+_announced: set[int] = set()  # the cells that have said that they reuse a probe
 
 
 def folder() -> Path | None:
@@ -40,88 +41,88 @@ def folder() -> Path | None:
     return None if root.lower() == "off" else Path(root).expanduser() / f"models-v{FORMAT}"
 
 
-def is_intact(path: Path) -> bool:
-    """Whether a file of the cache is whole."""
-    try:
-        with safe_open(path, "np") as file:  # which compares the header with the file's length
-            return "curves" in (file.metadata() or {})
-    except (OSError, SafetensorError):
-        return False
-
-
 def enable(on: bool = True) -> None:
     plugged_in.clear()
-    plugged_in.update({"train": reuse_or_train, "fit": recall} if on else {})
+    plugged_in.update({"train": _reuse_or_train, "fit": _reuse_or_fit} if on else {})
 
 
-def reuse_or_train(train: Callable[..., pd.DataFrame], *args: Any, **kwargs: Any) -> pd.DataFrame:
-    if (cache := folder()) is None:
-        return train(*args, **kwargs)
+def is_intact(path: Path) -> bool:
+    """Whether a file of the cache holds what was written to it."""
+    return _read(path) is not None
+
+
+def _reuse_or_train(train: Callable[..., pd.DataFrame], *args: Any, **kwargs: Any) -> pd.DataFrame:
     call = inspect.signature(train).bind(*args, **kwargs)
     call.apply_defaults()
-    given = dict(call.arguments)
-    model, data, progress = given["model"].eval(), given["data"], given.pop("progress")
-    given["device"] = device = pick_device(given["device"])
-    glimpse = data.images(slice(16)) if isinstance(data, ConceptData) else None  # of its files
-    if (key := fingerprint((train, given, glimpse))) is None:
+    given = call.arguments | {"device": pick_device(call.arguments["device"]), "progress": None}
+    model, cache = given["model"], folder()
+    # A score measures with code that is not fingerprinted. The data, which is slow, comes last.
+    parts = model, given["loss"], method_code(), _torch_settings(), given
+    if cache is None or given["score"] is not None or (key := fingerprint(parts)) is None:
         return train(*args, **kwargs)
-
     path = cache / f"{key[:32]}.safetensors"
-    if (curves := _load(path, model)) is not None:
-        place(model, device)
-        if progress:
-            print("Loaded from the model cache: this model has been trained before.")
+    if (found := _read(path)) is None:
+        curves = train(*args, **kwargs)
+        _write(path, model.state_dict(), json.dumps(curves.to_dict("split")))
         return curves
-    before = _all_but_weights(given)
-    curves = train(*args, **kwargs)
-    # A file restores only weights and curves. If the call did more, such as adding to a list
-    # of the caller's, then it has to run every time.
-    if _all_but_weights(given) == before:
-        _store(path, model, curves)
-    return curves
-
-
-def recall(fit: Callable[..., T], *args: Any) -> T:
-    """``fit(*args)``, or what the same call returned earlier in this kernel.
-
-    This is for scikit-learn's models, which could be put on disk only as pickles.
-    """
-    if folder() is None or (key := fingerprint((fit, args))) is None:
-        return fit(*args)
-    if key not in _recalled:
-        _recalled[key] = fit(*args)
-        if len(_recalled) > KEEP:
-            del _recalled[next(iter(_recalled))]
-    return _recalled[key]
-
-
-def _all_but_weights(given: dict[str, Any]) -> str | None:
-    weights = list(given["model"].state_dict(keep_vars=True).values())
-    return fingerprint((given["model"], given["loss"], given["score"]), ignoring=weights)
-
-
-def _load(path: Path, model: nn.Module) -> pd.DataFrame | None:
-    try:
-        with safe_open(path, "pt") as file:
-            table = json.loads((file.metadata() or {})["curves"])
-            weights = {name: file.get_tensor(name) for name in model.state_dict()}
-    except (OSError, SafetensorError, KeyError, ValueError):
-        return None  # absent or damaged: train, and write it afresh
-    model.load_state_dict(weights)
+    weights, table = found
+    place(model, given["device"]).eval().load_state_dict(weights)
+    print("Loaded from the model cache: this model has been trained before.")
     return pd.DataFrame(table["data"], pd.Index(table["index"], name="step"), table["columns"])
 
 
-def _store(path: Path, model: nn.Module, curves: pd.DataFrame) -> None:
-    names_are_text = all(isinstance(name, str) for name in curves.columns)
-    if not names_are_text or any(dtype != "float64" for dtype in curves.dtypes):
-        return  # a score that returns something else would not come back as it was
-    weights = {name: w.cpu().contiguous().clone() for name, w in model.state_dict().items()}
+def _torch_settings() -> list[Any]:
+    hooks = [v for k, v in vars(torch.nn.modules.module).items() if k.startswith("_global_")]
+    numbers = torch.get_default_dtype(), torch.get_float32_matmul_precision()
+    return [str(torch.__version__), torch.get_num_threads(), numbers, hooks]
+
+
+def _reuse_or_fit(fit: Any, *args: Any) -> Any:
+    """scikit-learn's models could be put on disk only as pickles, so they last for one kernel."""
+    kind, settings = type(fit.__self__), fit.__self__.get_params()
+    is_repeatable = folder() is not None and settings.get("random_state") is not None
+    if not is_repeatable or (key := fingerprint((kind, settings, args))) is None:
+        return fit(*args)
+    if key not in _fitted:
+        _fitted[key] = fit(*args)
+    elif (cell := _cell_number()) not in _announced:
+        _announced.add(cell)
+        print("Loaded from the model cache: a probe in this cell has been fitted before.")
+    if len(_fitted) > KEEP:
+        del _fitted[next(iter(_fitted))]
+    return copy.deepcopy(_fitted[key])
+
+
+def _cell_number() -> int:
+    shell = sys.modules.get("IPython") and sys.modules["IPython"].get_ipython()
+    return getattr(shell, "execution_count", 0)
+
+
+def _read(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]] | None:
+    """A file's weights and curves, or None if it is absent or damaged."""
+    try:
+        with safe_open(path, "pt") as file:
+            names, about = file.keys(), file.metadata() or {}
+            weights = {name: file.get_tensor(name) for name in names}
+    except (OSError, SafetensorError):
+        return None
+    is_whole = about.get("checksum") == _checksum(path, weights, about.get("curves", ""))
+    return (weights, json.loads(about["curves"])) if is_whole else None
+
+
+def _write(path: Path, state: dict[str, torch.Tensor], curves: str) -> None:
+    weights = {name: weight.cpu().contiguous().clone() for name, weight in state.items()}
+    about = {"curves": curves, "checksum": _checksum(path, weights, curves)}
     try:
         with replacing(path) as partial:
-            partial.write_bytes(save(weights, {"curves": json.dumps(curves.to_dict("split"))}))
+            partial.write_bytes(save(weights, about))
     except OSError as error:
         warnings.warn(
             f"The model is trained, but could not be cached in {path.parent} ({error.strerror}). "
             "Set CONCEPTNB_MODELS to a writable folder, or to 'off'.",
             stacklevel=1,
         )
+
+
+def _checksum(path: Path, weights: dict[str, torch.Tensor], curves: str) -> str:
+    return str(fingerprint((path.name, sorted(weights.items()), curves)))

@@ -1,1 +1,1 @@
-"""Commands, publishing, the doctor and the model cache: nothing that a student needs to read."""
+"""Commands, publishing and the doctor: nothing that a student needs to read."""

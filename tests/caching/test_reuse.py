@@ -16,28 +16,15 @@ from conceptnb.models import ConceptProbe
 
 # A notebook's cell. Each test edits it as a student would.
 CELL = """
-import torch
+import functools, torch
 from conceptnb import data, models
 from conceptnb.training import Recipe, train
 
-WEIGHT = 1.0
 sprites = data.task(data.load("dsprites-reduced"), "shape").sample(48, seed=0)
-
-def penalty(logits):
-    return logits.square().mean()
-
-class Model(models.CBM):
-    def extra(self):
-        return 0.0
-
-def loss(model, batch, power=1):
-    tidy = sum(penalty(model.concept_predictor(x)) for x in [batch.x]) ** power
-    return models.concept_loss(model, batch) + WEIGHT * tidy + model.extra()
-
-model = Model(sprites.image_shape, sprites.concept_sizes, 3, seed=0)
+loss = functools.partial(models.joint_loss, concept_weight=1.0)
+model = models.CBM(sprites.image_shape, sprites.concept_sizes, 3, seed=0)
 curves = train(
     model, loss, sprites, Recipe(steps=3, batch_size=8), seed=0, device="cpu", checkpoints=1,
-    score=lambda model: models.concept_accuracy(model, sprites[:4]),
 )
 """
 
@@ -79,18 +66,15 @@ def test_a_second_run_gets_the_same_model_without_training(run, capsys):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("WEIGHT = 1.0", "WEIGHT = 2.0"),
-        (".square()", ".abs()"),
-        ("power=1", "power=2"),
-        ("return 0.0", "return 1.0"),
-        ("+ WEIGHT", "- WEIGHT"),
+        ("weight=1.0", "weight=2.0"),
+        ("3, seed=0", "3, hard=True, seed=0"),
         ("48, seed=0", "48, seed=1"),
         ("48, seed=0)", "48, seed=0).annotate(40, seed=0)"),
         ("3, seed=0", "3, seed=1"),
         ("steps=3", "steps=4"),
         ("seed=0, device", "seed=1, device"),
         ("checkpoints=1", "checkpoints=3"),
-        ("sprites[:4]", "sprites[:5]"),
+        ("checkpoints=1", "checkpoints=1, held_out=sprites[:5]"),
         ("curves = ", "model.concept_predictor.out.requires_grad_(False)\ncurves = "),
     ],
 )
@@ -100,59 +84,105 @@ def test_any_change_trains_again(run, old, new):
     assert run(CELL.replace(old, new))["trained"]
 
 
-def test_a_change_inside_the_package_trains_again(run, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "loss"),
+    [
+        ("VAE(shape, seed=0)", "functools.partial(models.vae_loss, beta=4)"),
+        ("CBNM(shape, sprites.concept_sizes, 3, seed=0)", "models.cbnm_loss"),
+        ("GlanceNet(shape, sprites.concept_sizes, 3, seed=0)", "models.glancenet_loss"),
+    ],
+)
+def test_a_reused_model_equals_the_trained_one_in_every_attribute(run, model, loss):
+    lines = f"shape = sprites.image_shape\nmodel, loss = models.{model}, {loss}\ncurves = "
+    first, second = (run(CELL.replace("curves = ", lines)) for _ in range(2))
+    assert (first["trained"], second["trained"]) == (True, False)
+    assert fingerprint(first["model"]) == fingerprint(second["model"]) is not None
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("models.cbm.concept_error", lambda _, logits, c: logits.mean()),
+        ("models.cbm.CBM.activate", lambda _, logits: logits),
+        ("training.CHECK_EVERY", 2),
+    ],
+)
+def test_a_change_inside_the_package_trains_again(run, monkeypatch, name, value):
     run()
-    monkeypatch.setattr("conceptnb.models.cbm.concept_error", lambda _, logits, c: logits.mean())
+    monkeypatch.setattr(f"conceptnb.{name}", value)
     assert run()["trained"]
 
 
-def test_a_change_to_an_imported_file_changes_the_fingerprint(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    found = []
-    for value in (1, 1, 22):
-        (tmp_path / "my_helpers.py").write_text(f"def weight(): return {value}", encoding="utf-8")
-        source = "import my_helpers\ndef loss(): return my_helpers.weight()"
-        exec(source, names := {"__name__": "__main__"})
-        found.append(fingerprint(names["loss"]))
-        del sys.modules["my_helpers"]
-    assert found[0] == found[1] != found[2]
+def test_a_function_of_the_package_that_is_edited_and_reloaded_trains_again(run, monkeypatch):
+    run()
+    edited = (lambda model, logits, concepts: logits.mean()).__code__
+    monkeypatch.setattr("conceptnb.models.cbm.concept_error.__code__", edited)
+    assert run()["trained"]
 
 
-def test_a_method_of_a_named_tuple_counts_as_code():
-    source = "import typing\nclass Weights(typing.NamedTuple):\n a: int\n def b(self): return {}"
-    found = []
-    for value in (1, 1, 2):
-        exec(source.format(value), names := {"__name__": "__main__"})
-        found.append(fingerprint(names["Weights"](0)))
-    assert found[0] == found[1] != found[2]
+def test_data_counts_by_its_images_wherever_they_come_from(run):
+    lines = """
+import dataclasses
+images = sprites.images()
+images[-1] = {}
+rows = {{key: row for row, key in enumerate(sprites.ids)}}
+sprites = dataclasses.replace(sprites, fetch=lambda ids: images[[rows[key] for key in ids]])
+curves = """
+    runs = [run(CELL.replace("curves = ", lines.format(last))) for last in (0, 0, 255)]
+    assert [each["trained"] for each in runs] == [True, False, True]
 
 
 def test_a_new_kernel_finds_the_model(run):
     run()
-    program = "from conceptnb import reuse; reuse.enable()\n" + CELL
+    program = "from conceptnb.caching import reuse; reuse.enable()\n" + CELL
     environment = os.environ | {"PYTHONHASHSEED": "7"}
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, env=environment)
     assert b"Loaded from the model cache" in result.stdout, result.stderr
 
 
 @pytest.mark.parametrize(
-    "extra",
+    "own",
     [
-        "log = []\ndef note(): log.append(1)",  # a file could not bring the list back
-        "endless = (n for n in range(99))\ndef note(): next(endless)",  # cannot be looked into
+        "loss = lambda model, batch: models.joint_loss(model, batch)",
+        "loss = functools.wraps(models.joint_loss)(lambda m, b: models.joint_loss(m, b))",
+        "loss = torch.autocast('cpu', enabled=False)(models.joint_loss)",
+        "model.__class__ = type('Mine', (models.CBM,), {'__module__': '__main__'})",
+        "model.config = functools",
+        "model.config = type('Dots', (dict,), {})()",
+        "model.concept_predictor.register_forward_hook(lambda *_: None)",
+        "model.label_predictor.weight.register_hook(lambda gradient: gradient)",
+        "model.label_predictor.weight.scale = 2",
+        "train = functools.partial(train, score=lambda model: {})",
     ],
 )
-def test_a_loss_that_does_more_than_compute_always_runs(run, extra):
-    source = extra + CELL.replace("    tidy =", "    note()\n    tidy =")
-    assert [run(source)["trained"] for _ in range(2)] == [True, True]
+def test_code_of_the_readers_own_always_trains(run, cache, own):
+    assert run(CELL.replace("curves = ", f"{own}\ncurves = "))["trained"]
+    assert not cache.exists()
 
 
-def test_a_damaged_file_is_replaced(run, cache):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda whole: b"",
+        lambda whole: whole[:-100],
+        lambda whole: whole[:-1000] + b"\1" * 1000,
+        lambda whole: whole.replace(b"[0, 3]", b"[0, 4]"),  # the steps of the curves
+    ],
+)
+def test_a_damaged_file_is_replaced(run, cache, damage):
     run()
     (path,) = cache.iterdir()
-    path.write_bytes(path.read_bytes()[:-100])
+    assert reuse.is_intact(path)
+    path.write_bytes(damage(path.read_bytes()))
+    assert not reuse.is_intact(path)
     assert [run()["trained"] for _ in range(2)] == [True, False]
+
+
+def test_a_cache_of_format_1_is_left_as_it_is(run, cache):
+    (old := cache.with_name("models-v1") / "a.safetensors").parent.mkdir(parents=True)
+    old.write_bytes(b"weights")
+    assert [run()["trained"] for _ in range(2)] == [True, False]
+    assert old.read_bytes() == b"weights"
 
 
 def test_a_cache_that_cannot_be_written_costs_only_a_warning(run, cache):
@@ -171,13 +201,15 @@ def test_it_can_be_off(run, cache, monkeypatch, how):
     assert not cache.exists()
 
 
-def test_a_probe_is_fitted_once_for_the_same_data_and_settings():
+def test_a_probe_is_fitted_once_for_the_same_data_and_settings(monkeypatch, capsys):
+    monkeypatch.setattr(reuse, "_fitted", {})
+    monkeypatch.setattr(reuse, "_announced", set())
     features = np.random.default_rng(0).normal(size=(40, 3))
     concepts = (features[:, :1] > 0).astype(int)
-
-    def fitted(features, rounds=2):
-        return ConceptProbe(rounds=rounds, seed=0).fit(features, concepts).classifiers_[0]
-
-    assert fitted(features) is fitted(features.copy())
-    assert fitted(features) is not fitted(features, rounds=3)
-    assert fitted(features) is not fitted(-features)
+    for x, rounds in [(features, 2), (features, 3), (-features, 2)]:
+        ConceptProbe(rounds=rounds, seed=0).fit(x, concepts)
+    assert capsys.readouterr().out == ""
+    again = [ConceptProbe(rounds=2, seed=0).fit(features.copy(), concepts) for _ in range(2)]
+    assert len(reuse._fitted) == 3
+    assert capsys.readouterr().out.count("from the model cache") == 1
+    assert again[0].classifiers_[0] is not again[1].classifiers_[0]

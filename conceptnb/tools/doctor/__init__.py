@@ -4,6 +4,6 @@ Any library may be missing or broken here, so these modules import none until a 
 """
 
 from conceptnb.tools.doctor.examination import examine
-from conceptnb.tools.doctor.findings import Finding
+from conceptnb.tools.doctor.diagnosis import Diagnosis
 
-__all__ = ["Finding", "examine"]
+__all__ = ["Diagnosis", "examine"]

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import conceptnb
-from conceptnb.tools.doctor.findings import Finding
+from conceptnb.installation import satisfies
+from conceptnb.tools.doctor.diagnosis import Diagnosis
 from conceptnb.tools.publish.project import find_chapters, find_root
 
 __all__ = ["StoredRun", "check_book", "stored_runs"]
@@ -22,26 +23,26 @@ class StoredRun(NamedTuple):
     pace: float | None  # see conceptnb.tools.publish.pace
 
 
-def check_book() -> Iterator[Finding]:
+def check_book() -> Iterator[Diagnosis]:
     root = find_root(bundled=True)
     chapters = {path.name: _read(path) for path in find_chapters(root)}
     afresh = "Get a fresh copy, and keep your work where it is: conceptnb init NEW_FOLDER"
     if not chapters:
         fix = "Run this in the book's folder, or install conceptnb again from its wheel."
-        yield Finding("book", "warn", f"There are no chapters in {root / 'notebooks'}.", fix)
+        yield Diagnosis("book", "warn", f"There are no chapters in {root / 'notebooks'}.", fix)
         return
     damaged = [name for name, notebook in chapters.items() if notebook is None]
-    others = {v for n in chapters.values() if n for v in _versions(n)} - {conceptnb.__version__}
+    others = {v for n in chapters.values() if n for v in _versions(n) if not satisfies(v)}
     if damaged:
-        yield Finding("book", "fail", f"Damaged, in {root}: {', '.join(damaged)}.", afresh)
+        yield Diagnosis("book", "fail", f"Damaged, in {root}: {', '.join(damaged)}.", afresh)
     if others:
         message = (
             f"The chapters in {root} are for conceptnb {' and '.join(sorted(others))}, "
             f"but {conceptnb.__version__} is installed."
         )
-        yield Finding("book", "fail", message, afresh)
+        yield Diagnosis("book", "fail", message, afresh)
     if not (damaged or others):
-        yield Finding("book", "ok", f"{len(chapters)} chapters in {root / 'notebooks'}")
+        yield Diagnosis("book", "ok", f"{len(chapters)} chapters in {root / 'notebooks'}")
 
 
 def stored_runs() -> dict[Path, StoredRun]:

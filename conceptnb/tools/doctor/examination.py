@@ -1,7 +1,7 @@
 """Running the checks in order.
 
 A broken compiled library or GPU driver can kill Python outright, or hang it. So the checks that
-load them run in a second process, which reports one finding to a line.
+load them run in a second process, which reports one diagnosis to a line.
 """
 
 import faulthandler
@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from conceptnb.installation import PACKAGE
 from conceptnb.tools.doctor import book, caches, forecast, jupyter, machine, versions
-from conceptnb.tools.doctor.findings import Check, Finding, guarded, reinstall
+from conceptnb.tools.doctor.diagnosis import Check, Diagnosis, guarded, reinstall
 
 __all__ = ["examine"]
 
@@ -35,17 +35,17 @@ RISKY: dict[str, Check] = {
     "time": forecast.check_time,
 }
 PATIENCE = 300  # seconds for all the risky checks; a virus scanner can make a first import slow
-MARK = "finding: "  # libraries may print too
+MARK = "diagnosis: "  # libraries may print too
 
 
-def examine() -> Iterator[Finding]:
-    """Yield the findings of every check. Nothing is changed, and no network is used."""
+def examine() -> Iterator[Diagnosis]:
+    """Yield the diagnoses of every check. Nothing is changed, and no network is used."""
     for name, check in SAFE.items():
         yield from guarded(name, check)
     yield from _from_second_process()
 
 
-def _from_second_process() -> Iterator[Finding]:
+def _from_second_process() -> Iterator[Diagnosis]:
     program = f"import sys; sys.path.append(sys.argv[1]); import {__name__} as e; e.report_risky()"
     command = [sys.executable, "-P", "-c", program, str(PACKAGE.parent)]
     try:
@@ -54,23 +54,23 @@ def _from_second_process() -> Iterator[Finding]:
     except subprocess.TimeoutExpired as late:
         out, log, fate = late.stdout or b"", b"", f"gave no answer in {PATIENCE} s"
     lines = re.findall(f"{MARK}(.*)", out.decode(errors="replace"))
-    findings = [Finding(*json.loads(line)) for line in lines]
-    yield from findings
-    if left := [name for name in RISKY if name not in {finding.check for finding in findings}]:
+    diagnoses = [Diagnosis(*json.loads(line)) for line in lines]
+    yield from diagnoses
+    if left := [name for name in RISKY if name not in {diagnosis.check for diagnosis in diagnoses}]:
         yield _crash(left[0], fate, log.decode(errors="replace"))
-        yield from (Finding(name, "skip", "Not checked.") for name in left[1:])
+        yield from (Diagnosis(name, "skip", "Not checked.") for name in left[1:])
 
 
-def _crash(check: str, fate: str, log: str) -> Finding:
+def _crash(check: str, fate: str, log: str) -> Diagnosis:
     if check != "imports":
         fix = 'If you have a GPU, set device = "cpu" in each chapter. If not, suspect PyTorch.\n'
-        return Finding(check, "fail", f"Python {fate} in this check.", fix + reinstall("torch"))
+        return Diagnosis(check, "fail", f"Python {fate} in this check.", fix + reinstall("torch"))
     packages = {module.partition(".")[0]: name for module, name in versions.LIBRARIES.items()}
     del packages["conceptnb"]  # which is in every stack
     stack = re.findall(rf'File ".*[\\/]({"|".join(packages)})[\\/]', log)  # innermost first
     name = packages[stack[0]] if stack else "a library"
     fix = reinstall(name) if stack else "Make a new environment, and install conceptnb in it."
-    return Finding(check, "fail", f"Python {fate} while loading {name}.", fix)
+    return Diagnosis(check, "fail", f"Python {fate} while loading {name}.", fix)
 
 
 def report_risky() -> None:
@@ -78,8 +78,8 @@ def report_risky() -> None:
     faulthandler.enable()  # a crash then prints the stack, which names the library
     failed = ""
     for name, check in RISKY.items():
-        skipped = Finding(name, "skip", f"Not checked until the {failed} check passes.")
+        skipped = Diagnosis(name, "skip", f"Not checked until the {failed} check passes.")
         blocked = failed == "imports" or (failed == "device" and name == "time")
-        for finding in [skipped] if blocked else guarded(name, check):
-            print(MARK + json.dumps(finding), flush=True)
-            failed = name if finding.status == "fail" else failed
+        for diagnosis in [skipped] if blocked else guarded(name, check):
+            print(MARK + json.dumps(diagnosis), flush=True)
+            failed = name if diagnosis.status == "fail" else failed

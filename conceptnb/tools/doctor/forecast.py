@@ -7,7 +7,7 @@ from pathlib import Path
 
 from conceptnb.errors import ConceptnbError
 from conceptnb.tools.doctor.book import StoredRun, stored_runs
-from conceptnb.tools.doctor.findings import Finding
+from conceptnb.tools.doctor.diagnosis import Diagnosis
 from conceptnb.tools.publish.project import find_root
 
 __all__ = ["check_time"]
@@ -18,9 +18,9 @@ SPREAD = 1.5
 SLOW = 3  # a machine that takes this many times as long as the stored runs gets advice
 
 
-def check_time() -> Iterator[Finding]:
+def check_time() -> Iterator[Diagnosis]:
     if not (runs := stored_runs()):
-        yield Finding("time", "skip", "Not predicted: no chapter has a stored run.")
+        yield Diagnosis("time", "skip", "Not predicted: no chapter has a stored run.")
         return
     groups = _groups(runs)
     if not any(run.pace for run in runs.values()):
@@ -30,7 +30,7 @@ def check_time() -> Iterator[Finding]:
             for name, paths in groups.items()
         }
         message = f"Not scaled to this machine. The stored runs took, on {hardware}:"
-        yield Finding("time", "skip", message, details=_table(times))
+        yield Diagnosis("time", "skip", message, details=_table(times))
         return
 
     from conceptnb.tools.publish.pace import measure_pace
@@ -43,10 +43,10 @@ def check_time() -> Iterator[Finding]:
     ratio = sum(here.values()) / sum(run.seconds for run in runs.values())
     message = f"To run every cell once, expect about {ratio:.1f} times the stored run times:"
     if ratio < SLOW:
-        yield Finding("time", "ok", message, details=details)
+        yield Diagnosis("time", "ok", message, details=details)
     else:
         fix = "Plug in, turn off battery saving and close other programs. Or run ahead of class."
-        yield Finding("time", "warn", message, fix, details)
+        yield Diagnosis("time", "warn", message, fix, details)
 
 
 def _groups(runs: dict[Path, StoredRun]) -> dict[str, list[Path]]:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-from conceptnb.tools.doctor.findings import Finding, cause, install, python, reinstall
+from conceptnb.tools.doctor.diagnosis import Diagnosis, cause, install, python, reinstall
 
 __all__ = ["check_kernel", "check_launcher", "check_widgets"]
 
@@ -22,7 +22,7 @@ EXTENSION = "@jupyter-widgets/jupyterlab-manager"
 EXTENSION_FOR = {"7": "3", "8": "5"}  # ipywidgets' major version -> its extension's
 
 
-def check_kernel() -> Iterator[Finding]:
+def check_kernel() -> Iterator[Diagnosis]:
     """Start the "python3" kernel, which the chapters name, and ask it where it lives."""
     from ipykernel.kernelspec import RESOURCES
     from jupyter_client.kernelspec import KernelSpecManager
@@ -37,20 +37,20 @@ def check_kernel() -> Iterator[Finding]:
         answers = _ask(prefix="__import__('sys').prefix", own="__import__('conceptnb').__version__")
     except Exception as error:
         fix += "\nIf it still fails, let Python through your firewall for connections on localhost."
-        yield Finding("kernel", "fail", f"The python3 kernel does not start: {cause(error)}", fix)
+        yield Diagnosis("kernel", "fail", f"The python3 kernel does not start: {cause(error)}", fix)
         return
     prefix, version = answers["prefix"], answers["own"]
     ours = prefix is not None and Path(prefix).resolve() == Path(sys.prefix).resolve()
     if ours and version:
-        yield Finding("kernel", "ok", "python3 starts in this environment and imports conceptnb.")
+        yield Diagnosis("kernel", "ok", "python3 starts in this environment and imports conceptnb.")
     elif ours:
-        yield Finding("kernel", "fail", "The python3 kernel cannot import conceptnb.", install())
+        yield Diagnosis("kernel", "fail", "The python3 kernel cannot import conceptnb.", install())
     elif version:
         message = f"python3 is another Python, {prefix}, with conceptnb {version}."
-        yield Finding("kernel", "warn", f"{message} This report is not about that one.", fix)
+        yield Diagnosis("kernel", "warn", f"{message} This report is not about that one.", fix)
     else:
         message = f"python3 is another Python, {prefix}, which cannot import conceptnb."
-        yield Finding("kernel", "fail", message, fix)
+        yield Diagnosis("kernel", "fail", message, fix)
 
 
 def _ask(**expressions: str) -> dict[str, str | None]:
@@ -81,14 +81,14 @@ def _ask(**expressions: str) -> dict[str, str | None]:
     }
 
 
-def check_launcher() -> Iterator[Finding]:
+def check_launcher() -> Iterator[Diagnosis]:
     """Typing ``jupyter lab`` must start this environment's JupyterLab, or all else is in vain."""
     metadata.version("jupyterlab")  # raises an ImportError if there is none to start
     try:
         importlib.import_module("jupyterlab_server")
     except Exception as error:
         message = f"JupyterLab does not load: {cause(error)}"
-        yield Finding("jupyter", "warn", message, reinstall("jupyterlab_server jupyter_server"))
+        yield Diagnosis("jupyter", "warn", message, reinstall("jupyterlab_server jupyter_server"))
         return
     found = shutil.which("jupyter")
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
@@ -96,15 +96,15 @@ def check_launcher() -> Iterator[Finding]:
     own = own if sys.prefix == sys.base_prefix else own[:1]
     command = f"{python()} -m jupyterlab"
     if found is None:
-        yield Finding("jupyter", "ok", f"Start JupyterLab with: {command}")
+        yield Diagnosis("jupyter", "ok", f"Start JupyterLab with: {command}")
     elif Path(found).resolve().parent in own:
-        yield Finding("jupyter", "ok", "Start JupyterLab with: jupyter lab")
+        yield Diagnosis("jupyter", "ok", "Start JupyterLab with: jupyter lab")
     else:
         message = f"The command 'jupyter' belongs to another environment: {found}"
-        yield Finding("jupyter", "warn", message, f"Start JupyterLab with: {command}")
+        yield Diagnosis("jupyter", "warn", message, f"Start JupyterLab with: {command}")
 
 
-def check_widgets() -> Iterator[Finding]:
+def check_widgets() -> Iterator[Diagnosis]:
     """A slider needs ipywidgets in the kernel, and the matching extension in JupyterLab."""
     from jupyter_core.paths import jupyter_path
     from jupyterlab_server.config import get_federated_extensions, get_page_config
@@ -114,7 +114,7 @@ def check_widgets() -> Iterator[Finding]:
     extension = get_federated_extensions(folders).get(EXTENSION)
     if extension is None:
         message = "JupyterLab lacks the extension for sliders, jupyterlab_widgets."
-        yield Finding("widgets", "warn", message, reinstall("jupyterlab_widgets"))
+        yield Diagnosis("widgets", "warn", message, reinstall("jupyterlab_widgets"))
         return
     version, place = extension["version"], Path(extension["ext_path"])
     labs = re.findall(
@@ -129,12 +129,12 @@ def check_widgets() -> Iterator[Finding]:
             fix = (
                 f"Delete or move away the folder {place}, which hides this environment's extension."
             )
-        yield Finding("widgets", "warn", f"{all_three} do not match.", fix)
+        yield Diagnosis("widgets", "warn", f"{all_three} do not match.", fix)
     elif EXTENSION in get_page_config(folders)["disabledExtensions"]:
         fix = f"{python()} -m jupyterlab.labextensions enable {EXTENSION}"
-        yield Finding("widgets", "warn", "JupyterLab's extension for sliders is disabled.", fix)
+        yield Diagnosis("widgets", "warn", "JupyterLab's extension for sliders is disabled.", fix)
     else:
-        yield Finding("widgets", "ok", f"{all_three} match.")
+        yield Diagnosis("widgets", "ok", f"{all_three} match.")
 
 
 def _major(version: str) -> str:

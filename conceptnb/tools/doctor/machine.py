@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from conceptnb.tools.doctor.book import stored_runs
-from conceptnb.tools.doctor.findings import Finding, cause, reinstall, size
+from conceptnb.tools.doctor.diagnosis import Diagnosis, cause, reinstall, size
 
 __all__ = ["check_device", "check_memory"]
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil sees the host's memory instead
 
 
-def check_memory() -> Iterator[Finding]:
+def check_memory() -> Iterator[Diagnosis]:
     import psutil
 
     memory = psutil.virtual_memory()
@@ -26,18 +26,18 @@ def check_memory() -> Iterator[Finding]:
     peak = max((run.peak_bytes for run in stored_runs().values()), default=0)
     message = f"{found}; the largest chapter needs {size(peak)}."
     if not peak:
-        yield Finding("memory", "skip", f"{found}, but no stored run to compare that with.")
+        yield Diagnosis("memory", "skip", f"{found}, but no stored run to compare that with.")
     elif total < peak:
         fix = "Give this machine or container more memory, or read the site, which needs none."
-        yield Finding("memory", "fail", message, fix)
+        yield Diagnosis("memory", "fail", message, fix)
     elif free < peak:
         fix = "Close other programs. In JupyterLab, choose Kernel > Shut Down All Kernels."
-        yield Finding("memory", "warn", message, fix)
+        yield Diagnosis("memory", "warn", message, fix)
     else:
-        yield Finding("memory", "ok", message)
+        yield Diagnosis("memory", "ok", message)
 
 
-def check_device() -> Iterator[Finding]:
+def check_device() -> Iterator[Diagnosis]:
     import torch
 
     from conceptnb.devices import pick_device
@@ -53,19 +53,19 @@ def check_device() -> Iterator[Finding]:
     except Exception as error:
         fix = 'Set device = "cpu" in the parameters cell of each chapter. The book needs no GPU.'
         message = f'"auto" picks {device}, which cannot compute: {cause(error)}'
-        yield Finding(
+        yield Diagnosis(
             "device", "fail", message, reinstall("torch") if device.type == "cpu" else fix
         )
         return
     if device.type != "cpu":
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else "Apple GPU"
-        yield Finding("device", "ok", f'"auto" picks {device} ({name}), and it computes correctly.')
+        yield Diagnosis("device", "ok", f'"auto" picks {device} ({name}), and it computes correctly.')
         return
     message = f'"auto" picks the CPU ({threads} thread{"s" * (threads > 1)})'
     if threads == 1 < (os.cpu_count() or 1) and os.environ.get("OMP_NUM_THREADS") == "1":
         fix = "Unset the environment variable OMP_NUM_THREADS, to train on every core."
-        yield Finding("device", "warn", f"{message}, though there are more cores.", fix)
+        yield Diagnosis("device", "warn", f"{message}, though there are more cores.", fix)
     else:
         unused = "PyTorch cannot use NVIDIA GPUs here, but the book needs none."
         details = unused if shutil.which("nvidia-smi") else ""
-        yield Finding("device", "ok", f"{message}, and it computes correctly.", details=details)
+        yield Diagnosis("device", "ok", f"{message}, and it computes correctly.", details=details)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import conceptnb
 from conceptnb.errors import ConceptnbError
 from conceptnb.profiles import default_profile
-from conceptnb.tools.doctor.findings import Finding, cause, install, reinstall
+from conceptnb.tools.doctor.diagnosis import Diagnosis, cause, install, reinstall
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -46,46 +46,46 @@ LIBRARIES = {
 }
 
 
-def check_python() -> Iterator[Finding]:
+def check_python() -> Iterator[Diagnosis]:
     """pip has already refused a Python that is too old, but not one that PyTorch cannot use."""
     found = f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     if sys.maxsize < 2**32:
         fix = "Install a 64-bit Python, and make a new environment with it."
-        yield Finding("python", "fail", f"{found} is 32-bit, and PyTorch needs 64.", fix)
+        yield Diagnosis("python", "fail", f"{found} is 32-bit, and PyTorch needs 64.", fix)
     elif sys.version_info < (3, 11):  # noqa: UP036 (a checkout can be run without installing it)
         fix = "Install Python 3.11 or later, and make a new environment with it."
-        yield Finding("python", "fail", f"{found} is too old.", fix)
+        yield Diagnosis("python", "fail", f"{found} is too old.", fix)
     else:
-        yield Finding("python", "ok", f"{found}, in {sys.prefix}")
+        yield Diagnosis("python", "ok", f"{found}, in {sys.prefix}")
 
 
-def check_packages() -> Iterator[Finding]:
+def check_packages() -> Iterator[Diagnosis]:
     """What is installed, against what conceptnb declares that it needs."""
     try:
         wanted = _requirements("notebooks")
     except metadata.PackageNotFoundError:
-        yield Finding("packages", "fail", "conceptnb is not installed in this Python.", install())
+        yield Diagnosis("packages", "fail", "conceptnb is not installed in this Python.", install())
         return
     except ImportError:  # Matplotlib and ipykernel need it too
-        yield Finding("packages", "fail", "Missing: packaging, and perhaps more.", install())
+        yield Diagnosis("packages", "fail", "Missing: packaging, and perhaps more.", install())
         return
     found = {name: _version(name) for name in wanted}
     missing = [name for name, version in found.items() if version is None]
     if vital := [name for name in missing if name not in OPTIONAL]:
-        yield Finding("packages", "fail", f"Missing: {', '.join(missing)}.", install())
+        yield Diagnosis("packages", "fail", f"Missing: {', '.join(missing)}.", install())
     elif missing:
         uses = ", ".join(f"{name} (for {OPTIONAL[name]})" for name in missing)
-        yield Finding("packages", "warn", f"Missing: {uses}.", install())
+        yield Diagnosis("packages", "warn", f"Missing: {uses}.", install())
     wrong = [
         f"{name} is {version} but should be {wanted[name].specifier}"
         for name, version in found.items()
         if version and not wanted[name].specifier.contains(version, prereleases=True)
     ]
     if wrong:
-        yield Finding("packages", "warn", f"{'; '.join(wrong)}.", install())
+        yield Diagnosis("packages", "warn", f"{'; '.join(wrong)}.", install())
     if not (vital or missing or wrong):
         message = f"conceptnb {conceptnb.__version__} has all {len(wanted)} packages that it needs."
-        yield Finding("packages", "ok", message)
+        yield Diagnosis("packages", "ok", message)
 
 
 def _requirements(extra: str) -> dict[str, "Requirement"]:
@@ -110,7 +110,7 @@ def _version(package: str) -> str | None:
         return None
 
 
-def check_imports() -> Iterator[Finding]:
+def check_imports() -> Iterator[Diagnosis]:
     """A package can be installed and still not load. Stop at the first, since others need it."""
     for module, package in LIBRARIES.items():
         try:
@@ -124,22 +124,22 @@ def check_imports() -> Iterator[Finding]:
                 fix = f"Install the Microsoft Visual C++ Redistributable, if you lack it.\n{fix}"
             if "MPLBACKEND" in os.environ and "backend" in str(error):
                 fix = "Unset the environment variable MPLBACKEND."
-            yield Finding("imports", "fail", f"{package} does not load: {cause(error)}", fix)
+            yield Diagnosis("imports", "fail", f"{package} does not load: {cause(error)}", fix)
             return
-    yield Finding("imports", "ok", f"PyTorch {_version('torch')} and the other libraries load.")
+    yield Diagnosis("imports", "ok", f"PyTorch {_version('torch')} and the other libraries load.")
 
 
-def check_profile() -> Iterator[Finding]:
+def check_profile() -> Iterator[Diagnosis]:
     try:
         profile = default_profile()
     except ConceptnbError as error:
         profile, problem = "", f"CONCEPTNB_PROFILE: {error}"
     fix = "Unset the environment variable CONCEPTNB_PROFILE, then start JupyterLab again."
     if not profile:
-        yield Finding("profile", "fail", problem, fix)
+        yield Diagnosis("profile", "fail", problem, fix)
     elif profile == "laptop":
-        yield Finding("profile", "ok", "laptop")
+        yield Diagnosis("profile", "ok", "laptop")
     else:
         effect = "results will mean nothing" if profile == "smoke" else "training needs a GPU"
         message = f"CONCEPTNB_PROFILE is {profile}: {effect}, and the times below do not apply."
-        yield Finding("profile", "warn", message, fix)
+        yield Diagnosis("profile", "warn", message, fix)

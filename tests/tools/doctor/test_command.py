@@ -10,7 +10,7 @@ import pytest
 from conceptnb.installation import PACKAGE
 from conceptnb.tools.cli import main
 from conceptnb.tools.doctor import examination, versions
-from conceptnb.tools.doctor.findings import guarded
+from conceptnb.tools.doctor.diagnosis import guarded
 
 CHECKS = [*examination.SAFE, *examination.RISKY]
 

@@ -7,7 +7,6 @@ import numpy as np
 import psutil
 import pytest
 import torch
-from safetensors.numpy import save_file
 
 from conceptnb.caching import reuse
 from conceptnb.data.downloads import cache
@@ -61,7 +60,7 @@ def test_cached_models(only, monkeypatch, tmp_path):
     monkeypatch.setenv("CONCEPTNB_MODELS", str(tmp_path))
     path = reuse.folder() / "a.safetensors"
     path.parent.mkdir()
-    save_file({"weight": np.zeros(250_000)}, path, {"curves": "{}"})
+    reuse._write(path, {"weight": torch.zeros(500_000)}, "{}")
     assert "1 cached (2 MB" in only(caches.check_model_cache, "ok").message
     path.write_bytes(path.read_bytes()[:-1])
     finding = only(caches.check_model_cache, "warn")

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 from conceptnb.installation import install_command
 
-__all__ = ["Check", "Finding", "cause", "guarded", "install", "python", "reinstall", "size"]
+__all__ = ["Check", "Diagnosis", "cause", "guarded", "install", "python", "reinstall", "size"]
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """One line of the report. Only what would stop a chapter is a "fail"."""
 
     check: str
@@ -28,18 +28,18 @@ class Finding(NamedTuple):
         return f"{line}\n{textwrap.indent(below, ' ' * 16)}" if below else line
 
 
-Check = Callable[[], Iterable[Finding]]
+Check = Callable[[], Iterable[Diagnosis]]
 
 
-def guarded(name: str, check: Check) -> Iterator[Finding]:
-    """A check's findings. If the check itself breaks, say so and let the others go on."""
+def guarded(name: str, check: Check) -> Iterator[Diagnosis]:
+    """A check's diagnoses. If the check itself breaks, say so and let the others go on."""
     try:
         yield from check()
     except ImportError as error:  # which "packages" or "imports" reports, with its remedy
-        yield Finding(name, "skip", f"Not checked: {cause(error)}")
+        yield Diagnosis(name, "skip", f"Not checked: {cause(error)}")
     except Exception as error:
         fix = "Mend any other problem listed here, and run conceptnb doctor again."
-        yield Finding(name, "warn", f"The check could not finish: {cause(error)}", fix)
+        yield Diagnosis(name, "warn", f"The check could not finish: {cause(error)}", fix)
 
 
 def cause(error: BaseException) -> str:
