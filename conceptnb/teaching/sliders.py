@@ -39,7 +39,7 @@ ON_INPUT = (
 WIDGET = "application/vnd.jupyter.widget-view+json"
 ALIVE = ":not(.jupyter-widgets-disconnected)"
 HIDE_DEAD_WIDGET = (
-    "<style>.jp-OutputArea-child:has(.cnb-slider)+.jp-OutputArea-child:has([data-mime-type*=widget])"
+    "<style>.jp-OutputArea-child:has(.cnb-slider)+.jp-OutputArea-child:has(.jupyter-widgets)"
     f":not(:has(.cnb-live{ALIVE})){{display:none}}</style>"
 )
 
@@ -186,7 +186,6 @@ def _static_panel(panel: Panel, alt: str) -> str:
     )
     return (
         f'<div class="cnb-panel" data-frames="{escape(json.dumps(frames))}" '
-        'data-lm-suppress-shortcuts="true" '  # or JupyterLab would take the arrow keys
         f'oninput="{escape(ON_INPUT)}">{panel.image(first, alt)}'
         f'<p aria-live="polite">{escape(panel.notes[first])}</p>{controls}</div>'
     )

@@ -1,4 +1,4 @@
-"""In a real JupyterLab, a slider is a widget that the kernel drives."""
+"""In a real JupyterLab, the sliders and the links of a workshop's kit work."""
 
 import json
 import os
@@ -11,13 +11,18 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from conceptnb.tools.publish.handouts import write_handouts
+
 pytestmark = pytest.mark.xdist_group("sample")
 
 
 @pytest.fixture
 def lab(tmp_path, sample_chapter):
     """The address of the sample chapter in a JupyterLab on the loopback interface."""
-    shutil.copy(sample_chapter, tmp_path)
+    root = shutil.copytree(sample_chapter.parents[1], tmp_path / "source")
+    text = f"# Set-up\n\nFor $x^2$ see [the first chapter](../notebooks/{sample_chapter.name})."
+    (root / "book" / "setup.md").write_text(text, encoding="utf-8")
+    write_handouts(root, [sample_chapter], tmp_path)
     folders = "JUPYTER_RUNTIME_DIR JUPYTER_CONFIG_DIR JUPYTER_DATA_DIR JUPYTERLAB_WORKSPACES_DIR"
     token = secrets.token_hex()
     options = (
@@ -36,22 +41,49 @@ def lab(tmp_path, sample_chapter):
                 assert time.monotonic() < deadline
                 time.sleep(0.2)
             info = json.loads(next(tmp_path.glob("jupyter/jpserver-*.json")).read_text("utf-8"))
-            yield f"{info['url']}lab/tree/{sample_chapter.name}?token={token}"
+            yield f"{info['url']}lab/tree/instructor/{sample_chapter.name}?token={token}"
         finally:
             server.terminate()
 
 
-def test_slider_is_a_live_widget(page, lab):
+def command(page, name):
+    page.evaluate(f"jupyterapp.commands.execute('{name}').then(() => null)")
+
+
+def moves(picture, act):
+    before = picture.get_attribute("src")
+    act()
+    expect(picture).not_to_have_attribute("src", before, timeout=90_000)
+
+
+def test_a_slider_is_a_widget_and_still_works_when_its_kernel_has_gone(page, lab):
     page.set_viewport_size({"width": 1280, "height": 6000})  # JupyterLab draws only what is in view
     page.goto(lab)
     page.get_by_text("The three shapes at each scale").last.wait_for()  # stored, before any run
     page.get_by_text("| Idle").wait_for()
-    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    command(page, "notebook:run-all-cells")
     page.get_by_text("Smoke profile.").wait_for()
-    picture = page.locator(".widget-html img").first
-    before = picture.get_attribute("src")
-    page.locator(".widget-slider .noUi-handle").first.press("ArrowLeft")
-    expect(picture).not_to_have_attribute("src", before, timeout=90_000)
+    picture, static = page.locator(".widget-html img").first, page.locator(".cnb-slider")
+    moves(picture, lambda: page.locator(".widget-slider .noUi-handle").first.press("ArrowLeft"))
     expect(page.locator(".widget-readout").first).to_have_text("ellipse")
+    expect(static).to_be_hidden()
     assert picture.get_attribute("alt") == "A white sprite on black."
+
+    command(page, "docmanager:save")
+    page.evaluate("jupyterapp.serviceManager.sessions.stopIfNeeded('instructor/01_sample.ipynb')")
+    page.goto(lab)
+    picture, control = static.locator("img").first, static.locator("input").first
+    moves(picture, lambda: control.click(position={"x": 2, "y": 8}))
+    error = page.get_by_text("Error displaying widget")
+    error.wait_for(state="attached")
+    expect(error).to_be_hidden()
+    assert page.outside == []
+
+
+def test_a_link_in_a_kit_opens_a_page_with_maths_whose_own_links_work(page, lab):
+    page.goto(lab)
+    page.get_by_role("link", name="set-up").click()
+    page.locator(".jp-MarkdownViewer mjx-container").wait_for()
+    page.get_by_role("link", name="the first chapter").click()
+    page.get_by_text("The numbers in the text are the book's").last.wait_for()
     assert page.outside == []
