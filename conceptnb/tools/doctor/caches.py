@@ -27,7 +27,9 @@ def check_model_cache() -> Iterator[Diagnosis]:
         yield _no_home("models", "fail", "CONCEPTNB_MODELS")
         return
     if folder is None:
-        yield Diagnosis("models", "ok", "The cache is off, so a cell trains each time that it runs.")
+        yield Diagnosis(
+            "models", "ok", "The cache is off, so a cell trains each time that it runs."
+        )
         return
     files = sorted(folder.glob("*.safetensors"))
     problems = list(_writing_problems("models", folder, "CONCEPTNB_MODELS"))

@@ -59,7 +59,9 @@ def check_device() -> Iterator[Diagnosis]:
         return
     if device.type != "cpu":
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else "Apple GPU"
-        yield Diagnosis("device", "ok", f'"auto" picks {device} ({name}), and it computes correctly.')
+        yield Diagnosis(
+            "device", "ok", f'"auto" picks {device} ({name}), and it computes correctly.'
+        )
         return
     message = f'"auto" picks the CPU ({threads} thread{"s" * (threads > 1)})'
     if threads == 1 < (os.cpu_count() or 1) and os.environ.get("OMP_NUM_THREADS") == "1":
