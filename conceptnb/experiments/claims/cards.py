@@ -1,11 +1,11 @@
-"""A claim as an HTML card, which fits a phone and suits light and dark themes."""
+"""A claim as an HTML card, and an index of cards. Each fits a phone and suits light and dark themes."""
 
 from collections.abc import Sequence
 from html import escape
 from math import isnan
 from typing import Any
 
-__all__ = ["MARKS", "card", "data_names"]
+__all__ = ["MARKS", "card", "data_names", "index"]
 
 # Each verdict has a sign as well as a colour. The colours are dark enough for white text.
 MARKS = {
@@ -116,3 +116,20 @@ def card(claim: Any) -> str:
         + "".join(body)
         + f'<div style="padding-top:0.3em;border-top:{LINE}">{quiet(basis)}</div></div>'
     )
+
+
+def index(claims: Sequence[Any]) -> str:
+    """A line for each claim, which links to its card on the same page."""
+
+    def line(claim: Any) -> str:
+        sign, colour = MARKS[claim.verdict]
+        verdict = "an identity" if claim.is_identity and sign == "✓" else claim.verdict
+        return (
+            f'<div style="display:flex;gap:0.6em;padding:0.15em 0;border-top:{LINE}">'
+            f'<a href="#claim-{claim.id.lower()}" style="flex:none;width:2.2em">{claim.id}</a> '
+            f'<span style="flex:1">{escape(claim.reading.gist)}</span> '
+            '<span style="align-self:start;white-space:nowrap;padding:0 0.6em;border-radius:1em;'
+            f'font-size:0.88em;color:white;background:{colour}">{sign} {verdict}</span></div>'
+        )
+
+    return f'<div style="max-width:46em;font-size:0.93em">{"".join(map(line, claims))}</div>'

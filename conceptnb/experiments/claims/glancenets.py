@@ -89,6 +89,7 @@ def gated(gate: str, suffix: str = "", **options: Any) -> list[Part]:
 RECORDS = [
     Marconato(
         id="G1",
+        gist="GlanceNet is as accurate as the CBNM",
         statement="GlanceNet and the CBNM reach about the same task accuracy.",
         where="Fig. 3",
         reported="Comparable in 14 of 15 settings.",
@@ -98,6 +99,7 @@ RECORDS = [
     ),
     Marconato(
         id="G2",
+        gist="GlanceNet is better aligned",
         statement="Given the same supervision, GlanceNet's concepts are better aligned than the "
         "CBNM's on dSprites, MPI3D and CelebA.",
         where="Fig. 3",
@@ -123,6 +125,7 @@ RECORDS = [
     ),
     Marconato(
         id="G3",
+        gist="1% annotated gives high alignment",
         statement="Annotating 1% of a synthetic data set is enough for high alignment.",
         where="§5.1",
         reported="Very high for both models. The text gives no number.",
@@ -146,6 +149,7 @@ RECORDS = [
     ),
     Marconato(
         id="G4",
+        gist="Ungated models leak 30% on MNIST",
         statement="Leakage on MNIST is near 28% for the CBNM and near 30% for the CG-VAE.",
         where="Fig. 4",
         reported="About 28% and about 30%.",
@@ -159,6 +163,7 @@ RECORDS = [
     ),
     Marconato(
         id="G5",
+        gist="The gate cuts that leak to 2%",
         statement="GlanceNet rejects about 85% of the MNIST digits it was not trained on, which "
         "brings its leakage to about 2%.",
         where="Fig. 4",
@@ -180,6 +185,7 @@ RECORDS = [
     ),
     Marconato(
         id="G6",
+        gist="On dSprites only GlanceNet does not leak",
         statement="Leakage on dSprites is near 80% for the CBNM, near 98% for the CG-VAE and close "
         "to zero for GlanceNet.",
         where="Fig. 5",
@@ -202,6 +208,7 @@ RECORDS = [
     ),
     Marconato(
         id="G7",
+        gist="The gate passes 90% of its training data",
         statement="At least 90% of the training data passes both open-set checks when each is set "
         "to pass 95%.",
         where="App. C",
@@ -216,6 +223,7 @@ RECORDS = [
     ),
     Marconato(
         id="G8",
+        gist="Opaque latents and β-TCVAE aid alignment",
         statement="Alignment rises with opaque latents, and with the β-TCVAE objective.",
         where="App. F.2",
         reported="A gain on CelebA, and a particularly high score with the β-TCVAE. The text gives "
@@ -240,6 +248,7 @@ RECORDS = [
     ),
     Marconato(
         id="G9",
+        gist="Both models read concepts equally well",
         statement="GlanceNet and the CBNM cannot be told apart by concept accuracy.",
         where="App. F.1",
         reported="A negligible difference on CelebA. The text gives no number.",
@@ -249,6 +258,7 @@ RECORDS = [
     ),
     Marconato(
         id="G10",
+        gist="A plain prior leaks as much",
         statement="A supervised VAE with a standard Gaussian prior leaks about as much as the "
         "CG-VAE.",
         where="App. D.1",

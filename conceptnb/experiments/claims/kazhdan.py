@@ -139,6 +139,7 @@ UNTUNED = "the unsupervised side was hardly tuned"
 RECORDS = [
     Kazhdan(
         id="K1",
+        gist="Fewer annotations make worse concepts",
         statement="With fewer annotations, the CBM and the WVAE both predict concepts worse.",
         where="Fig. 1",
         reported=f"A marked fall for both models. {NO_NUMBER}",
@@ -152,6 +153,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K2",
+        gist="It takes 40% annotated to pass 60%",
         statement="Neither the CBM nor the WVAE passes 60% mean concept accuracy until about 40% "
         "of the data is annotated.",
         where="Fig. 1",
@@ -170,6 +172,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K3",
+        gist="The CBM needs less data than the WVAE",
         statement="The CBM gets more from a given amount of annotated data than the WVAE does.",
         where="Fig. 1",
         reported=f"The CBM is ahead overall. {NO_NUMBER}",
@@ -183,6 +186,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K4",
+        gist="500 annotations are enough for CME",
         statement="500 annotations are enough for CME to solve each of the three tasks well.",
         where="Figs. 2, 5",
         reported=f"High accuracy on all three tasks. {NO_NUMBER}",
@@ -202,6 +206,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K5",
+        gist="CME recovers what the task needs",
         statement="The less a task needs a concept, the worse CME recovers it, and CME never "
         "beats the CBM.",
         where="Figs. 2, 5",
@@ -239,6 +244,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K6",
+        gist="Loud positions drown out the rest",
         statement="When position is loud, the WVAE learns the remaining concepts worse.",
         where="Fig. 3",
         reported=f"The other three concepts suffer markedly. {NO_NUMBER}",
@@ -248,6 +254,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K7",
+        gist="The CBM minds loudness less",
         statement="Loudness matters far less to the CBM than to the WVAE.",
         where="Figs. 3, 6, 7",
         reported=f"The CBM suffers much less. {NO_NUMBER}",
@@ -259,6 +266,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K8",
+        gist="Close colours are harder to learn",
         statement="The more alike two colours are, the worse the WVAE tells them apart.",
         where="Fig. 7",
         reported=f"The pair of colours has a marked effect. {NO_NUMBER}",
@@ -269,6 +277,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K9",
+        gist="Loudness matters on 3D Shapes too",
         statement="On 3D Shapes as well, what the WVAE learns depends on loudness.",
         where="Fig. 6",
         reported=f"Learning curves for three set-ups. {NO_NUMBER}",
@@ -278,6 +287,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K10",
+        gist="Softmax heads beat sigmoids",
         statement="A softmax head for each concept is more accurate than a sigmoid for each "
         "concept value.",
         where="App. A.2.1",
@@ -291,6 +301,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K11",
+        gist="Joint training smuggles information",
         statement="When the concepts do not determine the label, joint training raises task "
         "accuracy by sending other information through the bottleneck.",
         where="App. A.2.1",
@@ -305,6 +316,7 @@ RECORDS = [
     ),
     Kazhdan(
         id="K12",
+        gist="VAEs need pairs to find the factors",
         statement="A VAE without supervision cannot be relied on to find the true factors, and "
         "weak supervision brings it closer.",
         where="§2, App. A.2.3",

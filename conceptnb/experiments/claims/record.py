@@ -16,6 +16,7 @@ PAPERS = {"K": "Kazhdan et al. 2021", "G": "Marconato et al. 2022"}
 @dataclass(frozen=True, kw_only=True)
 class Record:
     id: str
+    gist: str  # a few words for the index
     statement: str  # the claim, in our words
     where: str  # its place in the paper
     reported: str  # what the paper's text and captions say; nothing is read off a plot
@@ -40,7 +41,7 @@ class Record:
                 outside.append(replace(found, counts=False, note=note))
             else:
                 inside.append(found)
-        reading = Reading(self.reported, self.measured, self.is_score, self.would_take)
+        reading = Reading(self.reported, self.measured, self.is_score, self.would_take, self.gist)
         head = self.id, self.statement, PAPERS[self.id[0]], self.where, profile
         return Claim(*head, tuple(inside), tuple(outside), reading, self.is_identity)
 

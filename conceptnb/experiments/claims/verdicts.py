@@ -65,6 +65,7 @@ class Reading(NamedTuple):
     measured: str = ""
     is_score: bool = False
     would_take: str = ""
+    gist: str = ""
 
 
 @dataclass(frozen=True)
