@@ -1,4 +1,4 @@
-"""A claim as an HTML card, and an index of cards. Each fits a phone and suits light and dark themes."""
+"""Claims as HTML cards, and their index. Both fit a phone, and suit light and dark themes."""
 
 from collections.abc import Sequence
 from html import escape
