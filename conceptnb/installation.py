@@ -80,7 +80,8 @@ def chapter_problem(version: str) -> str | None:
     if not satisfies(version):
         return (
             f"This chapter needs conceptnb {version} or later, but this kernel has "
-            f"{conceptnb.__version__}. Install {version}, or get the matching chapters with: conceptnb init DIR"
+            f"{conceptnb.__version__}. Install {version}, or get the matching chapters with: "
+            "conceptnb init DIR"
         )
     if missing := [name for name in CHAPTERS_IMPORT if importlib.util.find_spec(name) is None]:
         # The other extra would upgrade the kernel that Colab depends on.

@@ -1,6 +1,7 @@
 """Build the site from the chapters' stored outputs. Nothing is executed."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from conceptnb.tools.publish.project import (
@@ -29,11 +30,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     require("book", "jupyter_book")
+    from conceptnb.tools.publish.method_code import outdated
     from conceptnb.tools.publish.site import build
 
     root = find_root(bundled=True)
     preview = find_chapters(root, args.chapters) if args.chapters else []
     out = writable(args.out or working_folder(root) / "_build" / ("preview" if preview else "html"))
     build(root, out, preview)
+    for sentence in outdated(preview or find_chapters(root)):
+        print(f"warning: {sentence}", file=sys.stderr)
     for page in [path.stem for path in preview] or ["index"]:
         print(f"Open {(out / f'{page}.html').as_uri()}")

@@ -22,6 +22,7 @@ from conceptnb.installation import is_bundled
 from conceptnb.tools.publish import notebook as nb
 from conceptnb.tools.publish import prose
 from conceptnb.tools.publish.measure import describe_hardware, measuring
+from conceptnb.tools.publish.method_code import method_digests
 from conceptnb.tools.publish.pace import measure_pace
 from conceptnb.tools.publish.tidy import fold, tidy
 
@@ -81,7 +82,7 @@ def _declared_parameters(notebook: NotebookNode, name: str) -> list[str]:
 
 def execute(run: Run, *, timeout: int | None = None, progress: bool = False) -> list[str]:
     """Execute a chapter and save it. Return what its author should know, a sentence each."""
-    before = run.source.read_bytes()
+    before, methods = run.source.read_bytes(), method_digests()
     with tempfile.TemporaryDirectory(prefix="conceptnb-", ignore_cleanup_errors=True) as scratch:
         # A kernel may write in the folder that it starts in, so never start one in the package.
         folder = Path(scratch) if is_bundled(run.source) else run.source.parent
@@ -98,6 +99,7 @@ def execute(run: Run, *, timeout: int | None = None, progress: bool = False) -> 
         "parameters": run.parameters,
         "hardware": describe_hardware(device),
         "code": nb.code_digest(notebook),
+        "methods": methods,
         "longest_cell": round(longest, 1),
         **usage,
     }
