@@ -4,6 +4,7 @@ from conceptnb.data.catalogue import load
 from conceptnb.data.contrast import loudness
 from conceptnb.data.dataset import ConceptData
 from conceptnb.data.downloads.celeba import load_celeba
+from conceptnb.data.downloads.cells import blue_slides, load_cells
 from conceptnb.data.downloads.mnist import load_mnist
 from conceptnb.data.encoding import Encoding, encode
 from conceptnb.data.grid import FactorGrid
@@ -17,10 +18,12 @@ __all__ = [
     "ConceptData",
     "Encoding",
     "FactorGrid",
+    "blue_slides",
     "dsprites_leakage",
     "encode",
     "load",
     "load_celeba",
+    "load_cells",
     "load_mnist",
     "loudness",
     "mnist_leakage",

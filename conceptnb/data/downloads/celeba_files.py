@@ -1,10 +1,9 @@
 """Finding CelebA in a folder or zip of the user's, and converting it into a cache entry."""
 
 import io
-import os
 import sys
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -13,7 +12,7 @@ import numpy as np
 
 from conceptnb.data.downloads import cache
 from conceptnb.data.downloads.celeba_tables import IMAGE, read_attributes, read_partition
-from conceptnb.data.downloads.formats import BadFile, check_checksum, kind_of, reading
+from conceptnb.data.downloads.formats import BadFile, check_checksum, kind_of, reading, walk
 from conceptnb.data.downloads.sources import Source
 from conceptnb.data.user_input import read_square
 
@@ -91,7 +90,7 @@ class _Copy:
             for pattern in ("list_*", "../list_*", "../Anno/list_*", "../Eval/list_*"):
                 for table in sorted(path.parent.glob(pattern)):
                     self._add_file(table)
-        for file in _walk(path):
+        for file in walk(path):
             self._add_file(file)
 
     def image(self, face: str) -> str:
@@ -133,15 +132,3 @@ class _Copy:
                 raise BadFile(f"{self.path} holds another zip. Unpack it and give the folder.")
             if inner.stem in TABLES or inner.parent.name in FOLDERS:
                 self.readers[inner.name] = partial(archive.read, member)
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    """Every file below ``folder``, following links, since big folders often are links."""
-    seen = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders.sort()
-        yield from (Path(parent, name) for name in sorted(files))

@@ -22,7 +22,8 @@ def addresses(file: File, mirror: str | None) -> list[str]:
             f"A mirror must start with http:// or https://; got {mirror!r}. "
             "For a folder, run: conceptnb data import NAME PATH"
         )
-    return [f"{base.rstrip('/')}/{file.name}" for base in ([mirror] if mirror else file.mirrors)]
+    places = [f"{mirror.rstrip('/')}/"] if mirror else file.mirrors
+    return [place + file.name if place.endswith("/") else place for place in places]
 
 
 def fetch(file: File, urls: list[str], folder: Path) -> Path:

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import math
+import os
 import struct
 import zipfile
 import zlib
@@ -25,6 +26,7 @@ __all__ = [
     "read_blocks",
     "read_idx",
     "reading",
+    "walk",
 ]
 
 BLOCK = 64_000_000  # bytes to read at once
@@ -65,6 +67,18 @@ def kind_of(path: Path) -> str:
     if head.startswith(b"version https://git-lfs"):
         raise BadFile(f"{path} is a Git LFS pointer, not data. Run `git lfs pull` beside it.")
     return kind
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """Every file below ``folder``, following links, since big folders often are links."""
+    seen = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders.sort()
+        yield from (Path(parent, name) for name in sorted(files))
 
 
 def check_checksum(path: Path, checksum: str) -> None:

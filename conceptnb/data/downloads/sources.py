@@ -13,7 +13,7 @@ class File:
     name: str
     size: int  # bytes, to check the free space; approximate for MPI3D and dSprites' npz
     checksum: str | None  # "algorithm:digest"; None where no trustworthy one is published
-    mirrors: tuple[str, ...] = ()  # addresses to put before the name, best first
+    mirrors: tuple[str, ...] = ()  # best first; the name goes after one that ends with a slash
     content: str | None = None  # the SHA-256 of a gzipped file once it is unpacked
 
 
@@ -164,7 +164,52 @@ CELEBA = Source(
         ),
     ),
 )
-SOURCES = {s.name: s for s in (DSPRITES, SHAPES3D, *MPI3D, MNIST_TRAIN, MNIST_TEST, CELEBA)}
+WBCATT_AT = (
+    "https://raw.githubusercontent.com/apple2373/wbcatt/"
+    "ad255b80f6d56b9f72508b04466c3c4a2c95c97b/submission/"
+)
+CELLS = Source(
+    "cells",
+    "CC BY 4.0; annotations MIT",
+    17_092,
+    (64, 64, 3),  # after the crop
+    (
+        File(
+            "PBC_dataset_normal_DIB.zip",
+            281_366_219,
+            None,  # the photographs in it have one, in cells_files.py
+            (
+                "https://data.mendeley.com/public-files/datasets/snkd93bnjr/files/"
+                "2fc38728-2ae7-4a62-a857-032af82334c3/file_downloaded",
+            ),
+        ),
+        File(
+            "pbc_attr_v1_train.csv",
+            913_486,
+            "sha256:0ae43bc4e38740dd2d93859e3894af96cb570ebc709620fa41b5042c628ff9ec",
+            (WBCATT_AT,),
+        ),
+        File(
+            "pbc_attr_v1_val.csv",
+            152_836,
+            "sha256:28a7c116c111e15652e995974770ceb91a1e123a9804d6a9c5e4a53d046be9a0",
+            (WBCATT_AT,),
+        ),
+        File(
+            "pbc_attr_v1_test.csv",
+            459_041,
+            "sha256:f97100edd420a68d44fa15df11ef1f98a328813b9f5e9d49d67dbc20e89a73c5",
+            (WBCATT_AT,),
+        ),
+        File(
+            "pbc_attr_reannotations.csv",
+            146_599,
+            "sha256:3bccf66098bab13cdb9ea087af9fb5bed60d730f58d0fd9843292fd9433e8365",
+            (f"{WBCATT_AT}re-annotation/",),
+        ),
+    ),
+)
+SOURCES = {s.name: s for s in (DSPRITES, SHAPES3D, *MPI3D, MNIST_TRAIN, MNIST_TEST, CELEBA, CELLS)}
 
 
 def find_source(name: str) -> Source:

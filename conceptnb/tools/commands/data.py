@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 MNIST = ["mnist-train", "mnist-test"]
-NAMES = "dsprites, shapes3d, mpi3d-toy, mpi3d-realistic, mpi3d-real, mnist"
+NAMES = "dsprites, shapes3d, mpi3d-toy, mpi3d-realistic, mpi3d-real, mnist, cells"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "The book needs none of these. CONCEPTNB_DATA moves the cache."
+    parser.epilog = "Chapter 13 needs cells; the rest are optional. CONCEPTNB_DATA moves the cache."
     actions = parser.add_subparsers(title="actions", dest="action", metavar="ACTION")
     actions.add_parser("list", help="show what is in the cache (the default)")
     download = actions.add_parser("download", help="fetch data sets and convert them")
