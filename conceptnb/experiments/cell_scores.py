@@ -24,7 +24,7 @@ __all__ = [
 
 
 def macro_f1(cells: ConceptData, predicted: ArrayLike) -> pd.Series:
-    """For each concept, the mean of its values' F1 scores, over the cells that have it annotated."""
+    """For each concept, the mean of its values' F1 scores on the cells that have it annotated."""
     columns = zip(cells.concepts.T, np.asarray(predicted).T, cells.known.T, strict=True)
     scores = [f1_score(true[known], said[known], average="macro") for true, said, known in columns]
     return pd.Series(scores, cells.concept_names)

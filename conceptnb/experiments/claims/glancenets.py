@@ -12,6 +12,7 @@ nearly collinear. CelebA keeps the paper's own recipe (App. B.2). DCI by trees s
 from functools import partial
 from typing import Any
 
+from conceptnb.experiments.claims import cells
 from conceptnb.experiments.claims.groups import Group
 from conceptnb.experiments.claims.record import Record
 from conceptnb.experiments.claims.rules import Above, Below, Equivalent, Exceeds, Part, Within
@@ -94,7 +95,7 @@ RECORDS = [
         where="Fig. 3",
         reported="Comparable in 14 of 15 settings.",
         measured="Task accuracy, averaged over levels of supervision: GlanceNet minus the CBNM.",
-        parts=alike("task_accuracy"),
+        parts=[*alike("task_accuracy"), *cells.alike("task_accuracy", SAME)],
         would_take=FIGURE_3,
     ),
     Marconato(
@@ -120,6 +121,7 @@ RECORDS = [
                 for result, estimator in ESTIMATORS.items()
             ),
             Exceeds(*rivals("alignment", "celeba"), BETTER, label="CelebA", flaw=HALVES),
+            *cells.better_aligned(ESTIMATORS, BETTER, claimed=LEAD),
         ],
         would_take=FIGURE_3,
     ),
@@ -242,7 +244,8 @@ RECORDS = [
                 ("opaque", "alignment_weak_lasso", "3D Shapes"),
             ]
             for name in VARIANTS
-        ],
+        ]
+        + cells.gains(VARIANTS, BETTER),
         data=["celeba"],
         would_take="CelebA itself: import it, and run the experiment of that name.",
     ),
@@ -253,7 +256,7 @@ RECORDS = [
         where="App. F.1",
         reported="A negligible difference on CelebA. The text gives no number.",
         measured="Concept accuracy: GlanceNet minus the CBNM.",
-        parts=alike("accuracy"),
+        parts=[*alike("accuracy"), *cells.alike("accuracy", SAME)],
         would_take="CelebA, or too few annotations of dSprites for both models to be perfect.",
     ),
     Marconato(

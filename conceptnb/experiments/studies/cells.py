@@ -1,4 +1,4 @@
-"""Chapter 13's questions, on photographs of blood cells. It needs ``conceptnb data download cells``.
+"""Chapter 13's questions, on photographs of blood cells, after ``conceptnb data download cells``.
 
 Every row is scored on the official test split. A seed sets the weights, the batches and which
 ``share`` of the training cells is annotated: the same cells for every method. Every network trains
