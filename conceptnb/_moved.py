@@ -6,6 +6,11 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 MOVED = {
+    "audit.estimates": "audit.scores.intervals",
+    "audit.findings": "audit.reporting.diagnoses",
+    "audit.leaks": "metrics.task_leak",
+    "audit.published": "audit.scores.from_metrics",
+    "audit.result": "audit.reporting.report",
     "cli": "tools.cli",
     "commands": "tools.commands",
     "data.cache": "data.downloads.cache",

@@ -5,6 +5,7 @@ from conceptnb.errors import ConceptnbError
 __all__ = ["AuditError"]
 
 MIN_ROWS = 30
+MIN_GROUPS = 10
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000  # in the file
 MAX_CELLS = 40_000_000
@@ -12,6 +13,7 @@ MAX_BYTES = 1_000_000_000  # unpacked
 MAX_CONCEPTS = 512  # predicted columns, and true ones
 MAX_CLASSES = 1_000  # of the label, and of all the categorical concepts of one side together
 SAMPLE = 10_000  # rows beyond this many are used for concept accuracy alone
+MARKED = 20_000_000  # and for that, at most this many rows × classes
 SMALL_SAMPLE, TINY_SAMPLE = 2_000, 1_000  # for the slowest scores
 
 

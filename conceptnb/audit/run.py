@@ -1,5 +1,6 @@
 """The audit from start to finish: choose the columns, compute each score, say what was found."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Callable, Iterable
@@ -9,31 +10,33 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
-from conceptnb.audit import accuracy, crosstalk, leaks, published, shift
-from conceptnb.audit.estimates import Estimate
-from conceptnb.audit.findings import findings
 from conceptnb.audit.limits import SAMPLE, SMALL_SAMPLE, TINY_SAMPLE, AuditError
-from conceptnb.audit.readers import read_table
-from conceptnb.audit.result import Report
-from conceptnb.audit.study import Skip, Study, prepare
-from conceptnb.audit.table import Table, as_table, choose, listed
+from conceptnb.audit.reading.formats import read_table
+from conceptnb.audit.reading.prepare import prepare
+from conceptnb.audit.reading.repeats import hashed
+from conceptnb.audit.reading.table import Table, as_table, choose, listed
+from conceptnb.audit.reporting.diagnoses import diagnoses
+from conceptnb.audit.reporting.report import Report
+from conceptnb.audit.scores import accuracy, from_metrics, leak_tests, shift
+from conceptnb.audit.scores.intervals import Estimate
+from conceptnb.audit.study import Skip, Study, Unfit
 
 __all__ = ["SCORES", "audit"]
 
 STEPS: dict[tuple[str, ...], Callable[[Study], dict[str, Estimate]]] = {
     ("concept_accuracy",): accuracy.concept_accuracy,
     ("task_accuracy",): accuracy.task_accuracy,
-    ("task_leakage",): leaks.task_leakage,
-    ("concept_leakage",): crosstalk.concept_leakage,
+    ("task_leakage",): leak_tests.task_leakage,
+    ("concept_leakage",): leak_tests.concept_leakage,
     ("intervention",): accuracy.intervention,
     ("leakage",): shift.shift_leakage,
-    ("alignment", "completeness", "explicitness"): published.alignment,
-    ("monotonicity",): published.monotonicity,
-    ("dci",): published.dci,
-    ("mig",): published.mig,
-    ("ois",): published.ois,
-    ("ctl",): published.ctl,
-    ("icl",): published.icl,
+    ("alignment", "completeness", "explicitness"): from_metrics.alignment,
+    ("monotonicity",): from_metrics.monotonicity,
+    ("dci",): from_metrics.dci,
+    ("mig",): from_metrics.mig,
+    ("ois",): from_metrics.ois,
+    ("ctl",): from_metrics.ctl,
+    ("icl",): from_metrics.icl,
 }
 SCORES = tuple(name for names in STEPS for name in names)  # The names of all the scores.
 
@@ -45,6 +48,9 @@ def audit(
     shifted: Any = None,
     *,
     table: Any = None,
+    group: Any = None,
+    prediction: Any = None,
+    missing: Any = None,
     scores: Iterable[str] | None = None,
     seed: int = 0,
     progress: bool | Callable[[str], None] = True,
@@ -56,6 +62,10 @@ def audit(
     come from another distribution. Each is an array, tensor, data frame or dict of arrays, with one
     row per example. With ``table``, a data frame or a file's path, each is instead a column name or
     a pattern such as ``"pred_*"``. ``scores`` limits the audit to some of ``SCORES``.
+
+    ``group`` identifies each row's patient or object, and ``prediction`` is the model's own answer
+    for the label; both are given like the others. ``missing`` is the code, or a list of the codes,
+    for a gap in the annotations.
     """
     wanted = SCORES if scores is None else [scores] if isinstance(scores, str) else list(scores)
     if unknown := [name for name in wanted if name not in SCORES]:
@@ -63,14 +73,17 @@ def audit(
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
         raise AuditError(f"The seed must be a whole number from 0 to 2³² − 1, not {seed!r}.")
     given = {"concepts": concepts, "factors": factors, "label": label, "shifted": shifted}
+    given |= {"group": group, "prediction": prediction}
     tables = gather({k: v for k, v in given.items() if v is not None or k == "concepts"}, table)
     rows = len(tables["concepts"])
-    study, missing, notes = prepare(tables, int(seed))
+    codes = None if missing is None else [missing] if np.isscalar(missing) else list(missing)
+    study, log = prepare(tables, codes, int(seed))
     del tables  # a large file's columns need not stay in memory twice
 
     steps = {names: step for names, step in STEPS.items() if set(names) & set(wanted)}
     found: dict[str, Estimate] = {}
     skipped = {name: "not requested" for name in SCORES if name not in wanted}
+    unseen: list[str] = []
     bar = tqdm(steps, "audit", leave=False, unit="score", disable=progress is not True)
     for done, names in enumerate(bar):
         if callable(progress):
@@ -81,14 +94,25 @@ def audit(
                 found |= {name: one for name, one in steps[names](study).items() if name in wanted}
         except Skip as reason:
             skipped |= {name: str(reason) for name in names if name in wanted}
+            if isinstance(reason, Unfit) and names[0].endswith("leakage"):
+                unseen.append(f"{names[0]} ({reason})")
+    unseen += [text for score in found.values() for text in score.details.get("not_tested", ())]
 
     pairing: dict[str, dict[str, str] | None] = dict.fromkeys(c.name for c in study.predicted)
     pairing |= {c.name: {"true": t.name, "matched_by": c.matched_by} for c, t in study.pairs}
-    notes += accounting(study, found, missing, rows)
+    notes = [*log.notes, *accounting(study, found, log.missing, rows)]
     source = Path(table).name if isinstance(table, str | os.PathLike) else ""
     names_of_true = [truth.name for truth in study.true]
-    said = findings(study, found)
-    return Report(rows, found, skipped, said, pairing, names_of_true, missing, notes, source)
+    said = diagnoses(study, found, log.warnings)
+    about = pairing, names_of_true, log.missing, notes, source
+    return Report(rows, found, skipped, said, *about, unseen, signature(study))
+
+
+def signature(study: Study) -> str:
+    """Tables that share it have the same examples in the same order, and the same splits."""
+    truths = sorted([*study.true, *filter(None, [study.label])], key=lambda truth: truth.name)
+    rows = hashed([study.units, study.ordinary(), *(truth.values for truth in truths)])
+    return f"{study.seed}-{hashlib.sha256(rows.tobytes()).hexdigest()}"
 
 
 def gather(given: dict[str, Any], table: Any) -> dict[str, Table]:
@@ -121,12 +145,13 @@ def accounting(
         worst = sorted(missing, key=missing.__getitem__, reverse=True)
         counts = ", ".join(f"{missing[name]:,} in `{name}`" for name in worst[:6])
         more = f" and others, {sum(missing.values()):,} in all" * (len(worst) > 6)
-        yield f"Missing values: {counts}{more}. Each score uses the rows that have all it needs."
+        yield f"Missing values: {counts}{more}. Each score uses the rows that it can."
     if study.shifted is not None and study.shifted.any():
         yield f"The {study.shifted.sum():,} shifted rows are used for the score `leakage` alone."
-    caps, usable = (TINY_SAMPLE, SMALL_SAMPLE, SAMPLE), (study.ordinary() & study.annotated()).sum()
+    caps = TINY_SAMPLE, SMALL_SAMPLE, SAMPLE
     for count in sorted({score.rows for score in scores.values()}, reverse=True):
         names = [n for n, score in scores.items() if score.rows == count and n != "leakage"]
         if names and count < study.ordinary().sum():
-            what = "a random subsample of " * bool(count in caps and count < usable)
+            is_sample = count in caps or not (missing or study.is_grouped)
+            what = "a random subsample of " * is_sample
             yield f"Computed on {what}{count:,} of the {rows:,} rows: {', '.join(names)}."

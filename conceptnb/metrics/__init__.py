@@ -3,6 +3,7 @@
 Every function returns a result that names its ``estimator``; ``float(result)`` is the headline.
 """
 
+from conceptnb.metrics.concept_leak import beyond_own, concept_leakage
 from conceptnb.metrics.importance import importance_scores
 from conceptnb.metrics.leaks import ctl, icl, leakage
 from conceptnb.metrics.linear import alignment, celeba_alignment
@@ -11,12 +12,15 @@ from conceptnb.metrics.monotone import monotonicity
 from conceptnb.metrics.purity import ois
 from conceptnb.metrics.robustness import irs
 from conceptnb.metrics.score import Score
+from conceptnb.metrics.task_leak import task_leakage
 from conceptnb.metrics.trees import dci
 
 __all__ = [
     "Score",
     "alignment",
+    "beyond_own",
     "celeba_alignment",
+    "concept_leakage",
     "ctl",
     "dci",
     "icl",
@@ -27,4 +31,5 @@ __all__ = [
     "monotonicity",
     "ois",
     "sap",
+    "task_leakage",
 ]

@@ -37,6 +37,25 @@ def checked(column: np.ndarray, where: str) -> np.ndarray:
     return column
 
 
+def not_annotated(column: np.ndarray) -> np.ndarray:
+    """Where a column has our mark for a gap: −1 among values from 0 up. Signs, ±1, are values."""
+    if is_text(column):
+        return np.full(len(column), False)
+    rest = column[(column != -1) & ~np.isnan(column)]
+    return (column == -1) & (rest >= 0).all() & (rest != 1).any()
+
+
+def annotated(columns: Columns, name: str) -> Columns:
+    """True concepts or labels, for a score that needs all of them."""
+    for at, column in enumerate(columns):
+        if (gaps := not_annotated(column)).any():
+            raise ValueError(
+                f"Column {at} of {name} has −1, which means not annotated, in {gaps.sum()} of "
+                f"{len(gaps)} rows. Leave those rows out; or if −1 is a value, add 1 to the column."
+            )
+    return columns
+
+
 def is_text(column: np.ndarray) -> bool:
     return column.dtype.kind == "U"
 
@@ -59,7 +78,7 @@ def latents_and_factors(z: ArrayLike, factors: ArrayLike) -> tuple[np.ndarray, C
     """The two arguments that most metrics take, checked against each other."""
     latents, columns = as_matrix(as_columns(z, "z"), "z"), as_columns(factors, "factors")
     same_length(z=latents, factors=columns[0])
-    return latents, columns
+    return latents, annotated(columns, "factors")
 
 
 def held_out(test: HeldOut, z: np.ndarray, factors: Columns) -> tuple[np.ndarray, Columns]:
@@ -98,6 +117,16 @@ def is_discrete(column: np.ndarray) -> bool:
 def codes(column: np.ndarray) -> np.ndarray:
     """Number the distinct values 0, 1, 2, … in order."""
     return np.unique(column, return_inverse=True)[1]
+
+
+def one_hot(classes: np.ndarray, size: int) -> np.ndarray:
+    return np.equal.outer(classes, np.arange(size)).astype(float)
+
+
+def standardised(matrix: np.ndarray) -> np.ndarray:
+    """Columns of mean 0 and variance 1; a constant one becomes zeros."""
+    spread = np.where(np.ptp(matrix, axis=0) > 0, matrix.std(axis=0), np.inf)
+    return (matrix - matrix.mean(axis=0)) / spread
 
 
 def equal_width_bins(column: np.ndarray, bins: int) -> np.ndarray:

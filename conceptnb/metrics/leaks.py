@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conceptnb.metrics.columns import Columns, as_columns, codes, is_text, same_length
+from conceptnb.metrics.columns import Columns, annotated, as_columns, codes, is_text, same_length
 from conceptnb.metrics.information import NEIGHBOURS, entropy, mutual_information, variable
 from conceptnb.metrics.score import Score
 
@@ -113,7 +113,7 @@ def shared(variables: Columns) -> np.ndarray:
 
 
 def paired(predicted: ArrayLike, true: ArrayLike) -> tuple[Columns, Columns]:
-    learnt, real = as_columns(predicted, "predicted"), as_columns(true, "true")
+    learnt, real = as_columns(predicted, "predicted"), annotated(as_columns(true, "true"), "true")
     same_length(predicted=learnt[0], true=real[0])
     if len(learnt) != len(real):
         raise ValueError(
@@ -132,7 +132,7 @@ def one_column(values: ArrayLike, name: str) -> np.ndarray:
 
 
 def label_counts(labels: np.ndarray) -> np.ndarray:
-    counts = np.bincount(codes(labels))
+    counts = np.bincount(codes(annotated([labels], "labels")[0]))
     if len(counts) < 2 or counts.max() < 2:
         raise ValueError(
             f"labels must hold 2 or more classes that repeat, got {len(counts)} distinct values "

@@ -10,6 +10,7 @@ from conceptnb.metrics.columns import (
     as_matrix,
     equal_width_bins,
     latents_and_factors,
+    standardised,
     varying,
 )
 from conceptnb.metrics.information import discrete_information, entropy
@@ -58,9 +59,3 @@ def top_gap(matrix: np.ndarray) -> np.ndarray:
     """Each column's largest entry minus its second largest (0 if there is one row)."""
     ranked = np.sort(np.vstack([matrix, np.zeros(matrix.shape[1])]), axis=0)
     return ranked[-1] - ranked[-2]
-
-
-def standardised(matrix: np.ndarray) -> np.ndarray:
-    """Columns of mean 0 and variance 1; a constant one becomes zeros."""
-    spread = np.where(np.ptp(matrix, axis=0) > 0, matrix.std(axis=0), np.inf)
-    return (matrix - matrix.mean(axis=0)) / spread

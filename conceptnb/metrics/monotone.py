@@ -8,8 +8,13 @@ from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 from scipy.stats import rankdata
 
-from conceptnb.metrics.columns import as_classes, as_matrix, latents_and_factors, varying
-from conceptnb.metrics.mig_sap import standardised
+from conceptnb.metrics.columns import (
+    as_classes,
+    as_matrix,
+    latents_and_factors,
+    standardised,
+    varying,
+)
 from conceptnb.metrics.score import Score
 
 __all__ = ["Monotonicity", "monotonicity"]

@@ -6,9 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 
-from conceptnb.metrics.columns import as_columns, as_matrix, codes, is_discrete, same_length
+from conceptnb.metrics.columns import (
+    annotated,
+    as_columns,
+    as_matrix,
+    codes,
+    is_discrete,
+    same_length,
+)
 from conceptnb.metrics.score import Score
 
 __all__ = ["Impurity", "ois"]
@@ -35,7 +43,7 @@ def ois(
     The score needs a classifier for every pair of concepts. Ours is a table of class frequencies
     in the bins of one representation, which fits all of a row's pairs at once.
     """
-    learnt, real = as_columns(predicted, "predicted"), as_columns(true, "true")
+    learnt, real = as_columns(predicted, "predicted"), annotated(as_columns(true, "true"), "true")
     same_length(predicted=learnt[0], true=real[0])
     owners = list(range(len(learnt)) if groups is None else groups)
     if len(owners) != len(learnt) or set(owners) != set(range(len(real))):
@@ -43,7 +51,7 @@ def ois(
             f"Expected one predicted column per true concept, or groups that assign each of the "
             f"{len(learnt)} predicted columns to one of all {len(real)} concepts."
         )
-    targets = [one_hot(classes_of(column)).toarray() for column in real]
+    targets = [members_of(classes_of(column)).toarray() for column in real]
     concept = np.repeat(np.arange(len(real)), [target.shape[1] for target in targets])
     stacked = np.hstack(targets)  # (N, classes of all the concepts)
     half = np.random.default_rng(seed).permutation(len(stacked)) % 2
@@ -79,14 +87,14 @@ def cells(columns: list[np.ndarray], seed: int) -> np.ndarray:
     return codes(np.digitize(column, edges))
 
 
-def one_hot(classes: np.ndarray) -> sparse.csr_array:
+def members_of(classes: np.ndarray) -> sparse.csr_array:
     ones = np.ones(len(classes), dtype=np.float32)
     return sparse.csr_array((ones, (np.arange(len(classes)), classes)))
 
 
 def held_out_auc(cell: np.ndarray, targets: np.ndarray, half: np.ndarray) -> np.ndarray:
     """For each 0/1 target, learn its rate in each cell from one half and rank the other by it."""
-    members = one_hot(2 * cell + half)
+    members = members_of(2 * cell + half)
     members.resize(len(cell), 2 * cell.max() + 2)
     positive = (members.T @ targets).astype(float).reshape(-1, 2, targets.shape[1])
     negative = members.sum(axis=0).reshape(-1, 2, 1) - positive  # (cells, halves, targets)
@@ -95,8 +103,16 @@ def held_out_auc(cell: np.ndarray, targets: np.ndarray, half: np.ndarray) -> np.
         seen = positive[:, train] + negative[:, train]
         usual = positive[:, train].sum(axis=0) / seen.sum(axis=0)
         rate = (positive[:, train] + usual) / (seen + 1)  # an empty cell gets the usual rate
-        order = np.sign(rate[:, None] - rate[None])  # (cells, cells, targets)
-        lead = np.einsum("at,bt,abt->t", positive[:, test], negative[:, test], order)
+        lead = (positive[:, test] * below_minus_above(rate, negative[:, test])).sum(axis=0)
         pairs = positive[:, test].sum(axis=0) * negative[:, test].sum(axis=0)
         auc += (0.5 + 0.5 * lead / np.maximum(pairs, 1)) / 2
     return auc
+
+
+def below_minus_above(rate: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """(cells, targets): the ``counts`` in cells with a lower rate, minus those with a higher."""
+    running = np.take_along_axis(counts, rate.argsort(axis=0), 0).cumsum(axis=0)
+    running = np.vstack([np.zeros(rate.shape[1]), running])
+    first, last = (rankdata(rate, method, axis=0).astype(int) for method in ("min", "max"))
+    below, through = (np.take_along_axis(running, place, 0) for place in (first - 1, last))
+    return below - (running[-1] - through)

@@ -1,4 +1,4 @@
-from conceptnb.audit.charts import bar
+from conceptnb.audit.reporting.charts import bar
 
 
 def test_a_negative_value_is_not_drawn_as_zero():

@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit, softmax
 
 from conceptnb import metrics
-from conceptnb.audit import SCORES, AuditError, audit, study
-from conceptnb.audit.crosstalk import unique_shares
+from conceptnb.audit import SCORES, AuditError, audit, limits
+from conceptnb.metrics.concept_leak import unique_shares
 
 SHAPES = np.array(["ellipse", "heart", "square"])
 
@@ -185,7 +185,7 @@ def test_leakage_against_coverage(rng):
 
 
 def test_subsampling_is_stated(rng):
-    true = rng.integers(2, size=(study.SAMPLE + 500, 2))
+    true = rng.integers(2, size=(limits.SAMPLE + 500, 2))
     report = audit(true * 0.9, true, scores=["concept_accuracy", "mig"])
     assert report.scores["concept_accuracy"].rows == 10_500
     assert "random subsample of 10,000 of the 10,500 rows: mig" in report.to_html()

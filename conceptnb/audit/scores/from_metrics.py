@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from conceptnb import metrics
-from conceptnb.audit.accuracy import require_pairs
-from conceptnb.audit.concepts import Predicted, Truth, as_given
-from conceptnb.audit.estimates import Estimate, subsampled
+from conceptnb.audit.concepts import Predicted, as_given
 from conceptnb.audit.limits import SAMPLE, SMALL_SAMPLE, TINY_SAMPLE
-from conceptnb.audit.probes import one_hot, standardised
+from conceptnb.audit.reading.repeats import within
+from conceptnb.audit.scores.accuracy import require_pairs
+from conceptnb.audit.scores.intervals import Estimate, subsampled
 from conceptnb.audit.study import Skip, Study
+from conceptnb.metrics.columns import one_hot, standardised
+from conceptnb.metrics.truth import Truth
 
 __all__ = ["alignment", "ctl", "dci", "icl", "mig", "monotonicity", "ois"]
 
@@ -28,12 +30,10 @@ def shuffled(study: Study) -> Study:
 
 def leak_free(study: Study) -> Study:
     """Predictions as accurate as before, but each taken from another row with the same truth."""
-    rng, rows, predicted = np.random.default_rng(study.seed), len(study), []
+    rng, predicted = np.random.default_rng(study.seed), []
     for concept, truth in study.pairs:
         block = truth.values if truth.classes else truth.values.argsort().argsort() // 10
-        order = np.empty(rows, dtype=int)
-        order[block.argsort(kind="stable")] = np.lexsort([rng.random(rows), block])
-        predicted.append(concept[order])
+        predicted.append(concept[within(block, rng)])
     return replace(study, predicted=predicted)
 
 
@@ -48,14 +48,17 @@ def estimate(
         baselines = score(control(study))[0]
     except ValueError as error:
         raise Skip(f"the usable rows vary too little: {error}") from None
-    reaches = subsampled(lambda part: score(part)[0], study)
+    spreads = subsampled(lambda part: score(part)[0], study)
     what = "shuffled rows" if control is shuffled else "shuffled within each true value"
     found = {}
-    for name, value, reach, base in zip(names, values, reaches, baselines, strict=True):
+    for name, value, errors, base in zip(names, values, spreads, baselines, strict=True):
+        reach = errors.reach
         low = value - reach if name == "explicitness" else min(value, max(0, value - reach))
         high = max(value, min(1, value + reach))
         numbers = float(low), float(high), float(base)
-        found[name] = Estimate(float(value), estimator, *numbers, what, len(study), details)
+        found[name] = Estimate(
+            float(value), estimator, *numbers, what, len(study), details, "", errors
+        )
         details = {}
     return found
 
@@ -65,7 +68,7 @@ def factors(study: Study) -> np.ndarray:
 
 
 def annotated(study: Study, most: int = SAMPLE) -> Study:
-    study = study.complete(most=most)
+    study = study.usable(most=most)
     if len(study.true) < 2:
         raise Skip("needs 2 or more true concepts")
     return study
@@ -73,13 +76,13 @@ def annotated(study: Study, most: int = SAMPLE) -> Study:
 
 def by_concept(study: Study, importance: np.ndarray) -> np.ndarray:
     """Add up the rows of a (columns, factors) matrix that belong to one predicted concept."""
-    widths = [concept.values.shape[1] for concept in study.predicted]
+    widths = [concept.width for concept in study.predicted]
     return one_hot(np.repeat(np.arange(len(widths)), widths), len(widths)).T @ importance
 
 
 def single(concept: Predicted, study: Study) -> np.ndarray:
     """One number for each row, for the scores that take no more: of several columns, the winner."""
-    if concept.values.shape[1] == 1:
+    if concept.width == 1:
         return concept.values[:, 0]
     truth = None if concept.partner is None else study.true[concept.partner]
     given = as_given(concept, truth) if truth and truth.classes else None
@@ -91,13 +94,18 @@ def single(concept: Predicted, study: Study) -> np.ndarray:
 
 
 def winners(study: Study) -> str:
-    has_several = any(concept.values.shape[1] > 2 for concept in study.predicted)
+    has_several = any(concept.width > 2 for concept in study.predicted)
     return ", with each concept's columns reduced to one" * has_several
 
 
-def without_rounding(z: np.ndarray) -> np.ndarray:
+def without_rounding(study: Study) -> np.ndarray:
     """Rounded probabilities nearly sum to 1, and least squares would fit the difference."""
-    z = standardised(z)
+    parts = [concept.values for concept in study.predicted]
+    for at, part in enumerate(parts):
+        sums = part.sum(axis=1, keepdims=True)
+        if part.shape[1] > 1 and np.abs(sums - 1).max() <= min(0.3, 0.05 * part.shape[1]):
+            parts[at] = part / sums
+    z = standardised(np.hstack(parts))
     variances, directions = np.linalg.eigh(z.T @ z / len(z))
     tiny = directions[:, variances < 1e-4]
     return (z - z @ tiny @ tiny.T) * z.any(axis=0)
@@ -105,7 +113,7 @@ def without_rounding(z: np.ndarray) -> np.ndarray:
 
 def alignment(study: Study) -> dict[str, Estimate]:
     def score(part: Study) -> Result:
-        z, true, cut = without_rounding(part.latents), factors(part), len(part) * 7 // 10
+        z, true, cut = without_rounding(part), factors(part), part.cut(0.7)
         nominal = [at for at, truth in enumerate(part.true) if truth.is_nominal]
         fit = metrics.alignment(
             z[:cut], true[:cut], categorical=nominal, test=(z[cut:], true[cut:])
@@ -133,12 +141,12 @@ def monotonicity(study: Study) -> dict[str, Estimate]:
     require_pairs(study)
     if not ordered(study):
         raise Skip("needs a numeric concept with 3 or more values, predicted in one column")
-    return estimate(["monotonicity"], score, study.complete())
+    return estimate(["monotonicity"], score, study.usable())
 
 
 def dci(study: Study) -> dict[str, Estimate]:
     def score(part: Study) -> Result:
-        z, true, cut = part.latents, factors(part), len(part) * 7 // 10
+        z, true, cut = part.latents, factors(part), part.cut(0.7)
         fit = metrics.dci(z[:cut], true[:cut], test=(z[cut:], true[cut:]), seed=part.seed)
         details = {"informativeness": fit.informativeness}
         return (
@@ -147,7 +155,7 @@ def dci(study: Study) -> dict[str, Estimate]:
             details,
         )
 
-    is_wide = sum(c.values.shape[1] for c in study.predicted) * len(study.true) > 200
+    is_wide = sum(c.width for c in study.predicted) * len(study.true) > 200
     return estimate(["dci"], score, annotated(study, most=TINY_SAMPLE if is_wide else SMALL_SAMPLE))
 
 
@@ -157,7 +165,7 @@ def mig(study: Study) -> dict[str, Estimate]:
         fit = metrics.mig(z, factors(part))
         return [fit.value], fit.estimator + winners(part), {}
 
-    return estimate(["mig"], score, study.complete())
+    return estimate(["mig"], score, study.usable())
 
 
 def paired(study: Study) -> tuple[np.ndarray, np.ndarray]:
@@ -169,14 +177,14 @@ def paired(study: Study) -> tuple[np.ndarray, np.ndarray]:
 
 def ois(study: Study) -> dict[str, Estimate]:
     def score(part: Study) -> Result:
-        widths = [concept.values.shape[1] for concept, _ in part.pairs]
+        widths = [concept.width for concept, _ in part.pairs]
         z = np.hstack([concept.values for concept, _ in part.pairs])
         groups = np.repeat(np.arange(len(widths)), widths).tolist()
         fit = metrics.ois(z, paired(part)[1], groups=groups, seed=part.seed)
         return [fit.value], fit.estimator, {}
 
     require_pairs(study, 2)
-    return estimate(["ois"], score, study.complete(), leak_free)
+    return estimate(["ois"], score, study.usable().one_per_group(), leak_free)
 
 
 def ctl(study: Study) -> dict[str, Estimate]:
@@ -189,7 +197,7 @@ def ctl(study: Study) -> dict[str, Estimate]:
         quarters = ", with the label's quarters as classes" * (not part.target.classes)
         return [fit.value], fit.estimator + winners(part) + quarters, {"per_concept": each}
 
-    study = study.complete(label=True)
+    study = study.usable(label=True).one_per_group()
     require_pairs(study)
     return estimate(["ctl"], score, study, leak_free)
 
@@ -201,7 +209,7 @@ def icl(study: Study) -> dict[str, Estimate]:
         return [fit.value], fit.estimator + winners(part) + sample, {}
 
     require_pairs(study, 2)
-    study = study.complete(most=SMALL_SAMPLE)
+    study = study.usable(most=SMALL_SAMPLE).one_per_group()
     concepts = [concept for concept, _ in study.pairs]
     chosen = np.sort(np.random.default_rng(study.seed).permutation(len(concepts))[:ICL_CONCEPTS])
     return estimate(

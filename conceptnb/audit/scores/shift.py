@@ -6,11 +6,12 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from conceptnb import metrics
-from conceptnb.audit.estimates import Estimate, mean_interval
-from conceptnb.audit.leaks import plain
-from conceptnb.audit.limits import MIN_ROWS, SAMPLE
-from conceptnb.audit.probes import blend, experts, one_hot, standardised
-from conceptnb.audit.study import Skip, Study
+from conceptnb.audit.limits import MIN_GROUPS, MIN_ROWS, SAMPLE
+from conceptnb.audit.scores.intervals import Estimate
+from conceptnb.audit.study import Skip, Study, Unfit
+from conceptnb.metrics.columns import one_hot, standardised
+from conceptnb.metrics.probes import blend, experts
+from conceptnb.metrics.resampling import folds, mean_interval
 
 __all__ = ["shift_leakage"]
 
@@ -21,26 +22,25 @@ def shift_leakage(study: Study) -> dict[str, Estimate]:
     """Can a probe read the label from the concepts of shifted rows, and does rejection stop it?"""
     if study.shifted is None:
         raise Skip("needs a column that marks shifted rows (--shifted)")
-    labelled = study.shifted & ~np.isnan(study.target.values)
-    if min(labelled.sum(), study.ordinary().sum()) < MIN_ROWS:
-        raise Skip(
+    labelled = study.shifted & study.target.known
+    if not (study.is_enough(labelled) and study.is_enough(study.ordinary())):
+        raise Unfit(
             f"needs {MIN_ROWS} labelled shifted rows and {MIN_ROWS} unshifted ones, not "
             f"{labelled.sum()} and {study.ordinary().sum()}"
+            + f", from {MIN_GROUPS} groups each"
+            * study.is_grouped
         )
-    rng = np.random.default_rng(study.seed)
-    moved, usual = (
-        study[rng.permutation(np.flatnonzero(rows))[:SAMPLE]] for rows in (labelled, ~study.shifted)
-    )
+    moved, usual = (study.sample(rows, SAMPLE) for rows in (labelled, ~study.shifted))
     label = moved.target
     classes = label.values if label.classes else label.values > np.median(label.values)
     y = np.unique(classes, return_inverse=True)[1]
     if y.max() == 0 or np.bincount(y).max() < 2:
-        raise Skip(f"`{label.name}` needs 2 or more classes that repeat in the shifted rows")
-    answers = probe(moved.latents, y, study.seed)
+        raise Unfit(f"`{label.name}` needs 2 or more classes that repeat in the shifted rows")
+    answers = probe(moved.latents, y, moved)
     score, guessing = metrics.leakage(answers, y), 1 / (y.max() + 1)
-    reach = (mean_interval((answers == y) * 1.0)[2] - score.accuracy) / (1 - guessing)
+    reach = (mean_interval((answers == y) * 1.0, moved.groups)[2] - score.accuracy) / (1 - guessing)
 
-    distance, threshold = strangeness(moved.latents, usual.latents)
+    distance, threshold = strangeness(moved.latents, usual)
     place = (distance.argsort(kind="stable").argsort() + 1) / len(y)
     curve = [
         {"coverage": share, "value": metrics.leakage(answers, y, place <= share).value}
@@ -59,26 +59,31 @@ def shift_leakage(study: Study) -> dict[str, Estimate]:
     return {"leakage": replace(estimate, details=details)}
 
 
-def probe(x: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
-    x, target = standardised(x), one_hot(y, y.max() + 1)
-    return blend(experts(x, x, target, seed), target, seed).argmax(axis=1)
+def probe(x: np.ndarray, y: np.ndarray, study: Study) -> np.ndarray:
+    x, target, split = standardised(x), one_hot(y, y.max() + 1), (study.seed, study.groups)
+    return blend(experts(x, x, target, *split), target, *split).argmax(axis=1)
 
 
-def strangeness(moved: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, float]:
+def strangeness(moved: np.ndarray, study: Study) -> tuple[np.ndarray, float]:
     """Each shifted row's distance to its fifth nearest unshifted row, and the gate's threshold."""
+    usual = study.latents
     spread = np.where(np.ptp(usual, axis=0) > 0, usual.std(axis=0), 1)
     search = NearestNeighbors(n_neighbors=5).fit(usual / spread)
-    threshold = np.quantile(search.kneighbors()[0][:, -1], KEPT)
-    return search.kneighbors(moved / spread)[0][:, -1], float(threshold)
+    distance, familiar = search.kneighbors(moved / spread)[0][:, -1], search.kneighbors()[0][:, -1]
+    if study.is_grouped:  # a row's own group would make it look too familiar
+        for others, rows in folds(len(usual), 10, study.seed, study.groups):
+            search.fit(usual[others] / spread)
+            familiar[rows] = search.kneighbors(usual[rows] / spread)[0][:, -1]
+    return distance, float(np.quantile(familiar, KEPT))
 
 
 def against_truth(moved: Study, y: np.ndarray, answers: np.ndarray) -> dict[str, float | bool]:
     """If shifted rows are annotated, a leak must beat what their true concepts would achieve."""
-    rows = np.flatnonzero(moved.annotated())
-    if not moved.true or len(rows) < MIN_ROWS or np.ptp(y[rows]) == 0:
+    rows = moved.annotated()
+    if not moved.true or not moved.is_enough(rows) or np.ptp(y[rows]) == 0:
         return {}
     classes = np.unique(y[rows], return_inverse=True)[1]
-    true = np.hstack([plain(truth[rows]) for truth in moved.true])
-    is_right = probe(true, classes, moved.seed) == classes
-    low = mean_interval((answers == y)[rows] * 1.0 - is_right)[1]
+    true = np.hstack([truth[rows].plain() for truth in moved.true])
+    is_right = probe(true, classes, moved[rows]) == classes
+    low = mean_interval((answers == y)[rows] * 1.0 - is_right, moved[rows].groups)[1]
     return {"true_accuracy": float(is_right.mean()), "flagged": low > 0.02}

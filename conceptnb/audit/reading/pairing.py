@@ -8,10 +8,13 @@ from itertools import product
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from conceptnb.audit.concepts import Predicted, Truth
-from conceptnb.audit.probes import basis, standardised
+from conceptnb.audit.concepts import Predicted
+from conceptnb.audit.limits import MAX_CLASSES
+from conceptnb.audit.reading.table import Log
+from conceptnb.metrics.columns import standardised
+from conceptnb.metrics.truth import Truth
 
-__all__ = ["by_name", "by_values"]
+__all__ = ["by_name", "by_values", "named_classes"]
 
 PREDICTED = {"pred", "preds", "predicted", "prediction", "hat", "prob", "probs", "proba", "logit"}
 PREDICTED |= {"logits", "probability"}
@@ -75,12 +78,69 @@ def joined(parts: list[Predicted], classes: Sequence[str]) -> Predicted:
     return Predicted(name, np.hstack([part.values for part in parts]), tuple(classes))
 
 
-def respelt(concept: Predicted, truth: Truth) -> Predicted:
-    """Name the columns' classes as the truth does, so that "dark_red" is "dark red"."""
-    known = {words(name): name for name in truth.classes}
-    if len(known) < len(truth.classes):
+def named_classes(
+    concept: Predicted, truth: Truth, log: Log, *, is_answer: bool = False
+) -> Predicted:
+    """Name the prediction's classes as the truth does: by spelling, in order, or by the values."""
+    concept = numbers_as_classes(concept, truth, is_answer)
+    if not concept.classes or not truth.classes:
         return concept
-    return replace(concept, classes=tuple(known.get(words(c), c) for c in concept.classes))
+    names, spelt = concept.classes, {words(name): name for name in truth.classes}
+    if len(spelt) == len(truth.classes):  # so that "dark_red" is "dark red"
+        names = tuple(spelt.get(words(name), name) for name in names)
+    is_numbered = all(re.fullmatch(r"#?-?\d+", name) for name in names)
+    is_named = len(set(names) & set(truth.classes)) >= min(2, len(names))
+    if is_numbered and len(names) == len(truth.classes):
+        places = np.argsort([int(name.strip("#")) for name in names]).argsort()
+        names = tuple(truth.classes[place] for place in places)
+    is_spelt = is_named and (not is_numbered or set(concept.classes) <= set(truth.classes))
+    is_embedding = concept.cells.ndim == 2 and len(names) > len(truth.classes) and not is_answer
+    if not is_spelt and not is_embedding and (better := by_agreement(concept, names, truth)):
+        names = better
+        log.notes.append(
+            f"The classes of `{concept.name}` are matched with those of `{truth.name}` by their "
+            "values, which can flatter a weak model. Name them alike to avoid that."
+        )
+    return replace(concept, classes=names)
+
+
+def numbers_as_classes(concept: Predicted, truth: Truth, is_answer: bool) -> Predicted:
+    """A column of class numbers, where the truth names or numbers its classes in another way."""
+    if concept.classes or not truth.classes or (concept.cells % 1 != 0).any():
+        return concept
+    levels, places = np.unique(concept.cells[:, 0], return_inverse=True)
+    names = tuple(f"{level + 0.0:.12g}" for level in levels)
+    differs = len(truth.classes) > 2 and not set(names) <= set(truth.classes)
+    fits = 1 < len(names) <= len(truth.classes) or (is_answer and len(names) <= MAX_CLASSES)
+    return (
+        replace(concept, cells=places, classes=names)
+        if fits and (differs or is_answer)
+        else concept
+    )
+
+
+def by_agreement(concept: Predicted, names: Sequence[str], truth: Truth) -> tuple[str, ...]:
+    """The one-to-one naming that agrees best with the truth, if it clearly beats ``names``.
+
+    It is chosen on half of the rows and judged on the others, since any choice gains a little.
+    """
+    said, true = concept.winners[truth.known], truth.values[truth.known].astype(int)
+    stated = np.equal.outer(names, truth.classes)
+
+    def best(rows: slice) -> np.ndarray:
+        counts = 0.5 * stated
+        np.add.at(counts, (said[rows], true[rows]), 1)
+        match = np.full(len(names), -1)
+        own, theirs = linear_sum_assignment(counts, maximize=True)
+        match[own] = theirs
+        return match
+
+    order = np.random.default_rng(0).permutation(len(said))
+    said, true, half = said[order], true[order], len(said) // 2
+    gain = (best(slice(half))[said] == true)[half:] * 1.0 - stated[said, true][half:]
+    if gain.sum() <= 3 * np.sqrt(np.abs(gain).sum()):
+        return ()
+    return tuple(truth.classes[at] if at >= 0 else "" for at in best(slice(None)))
 
 
 def by_values(predicted: list[Predicted], true: list[Truth]) -> list[Predicted]:
@@ -90,7 +150,7 @@ def by_values(predicted: list[Predicted], true: list[Truth]) -> list[Predicted]:
         return blocks
     free = [at for at, concept in enumerate(predicted) if concept.partner is None]
     wanted = [at for at in range(len(true)) if at not in taken]
-    result = [c if c.partner is None else respelt(c, true[c.partner]) for c in predicted]
+    result = list(predicted)
     if not free or not wanted:
         return result
     strength, noise = np.transpose(
@@ -109,11 +169,11 @@ def by_values(predicted: list[Predicted], true: list[Truth]) -> list[Predicted]:
 
 def explained(predicted: list[Predicted], truth: Truth) -> tuple[np.ndarray, np.ndarray]:
     """The share of each prediction's variance that ``truth`` explains, and what luck could."""
-    rows = np.flatnonzero(~np.isnan(truth.values))[:5000]
-    x = basis(truth.values[rows], len(truth.classes), pieces=min(6, 1 + len(rows) // 50))
-    y = standardised(np.hstack([concept.values[rows] for concept in predicted]))
+    rows = np.flatnonzero(truth.known)[:5000]
+    x = truth[rows].basis(pieces=min(6, 1 + len(rows) // 50))
+    y = standardised(np.hstack([concept[rows].values for concept in predicted]))
     shares = (x @ np.linalg.lstsq(x, y, rcond=1e-8)[0]).var(axis=0)
-    ends = np.cumsum([concept.values.shape[1] for concept in predicted])
+    ends = np.cumsum([concept.width for concept in predicted])
     strength = np.array([part.mean() for part in np.split(shares, ends[:-1])])
     luck = (x.shape[1] + 8 * np.sqrt(2 * x.shape[1])) / len(rows)  # far out in a χ² tail
     return strength, np.full(len(predicted), np.clip(luck, 0.02, 0.5))
@@ -134,8 +194,8 @@ def as_blocks(predicted: list[Predicted], true: list[Truth]) -> list[Predicted]:
             if size > 1:
                 name = f"{parts[0].name} to {parts[-1].name}"
                 block = replace(joined(parts, truth.classes), name=name)
-                known = ~np.isnan(truth.values)
-                x, y = standardised(block.values[known]), standardised(truth[known].matrix())
+                known = np.flatnonzero(truth.known)[:5000]
+                x, y = standardised(block[known].values), standardised(truth[known].matrix())
                 agrees.append((x * y).mean(axis=0).min() > 3 / np.sqrt(len(x)))
             blocks.append(replace(block, partner=at, matched_by="position"))
         if np.mean(agrees) > 0.5:

@@ -1,37 +1,48 @@
 """Opening a file by what it holds, whatever its name. Nothing is ever unpickled."""
 
+import csv
+import io
+import json
 import math
+import re
+import warnings
 import zipfile
 import zlib
 from pathlib import Path
 from tokenize import TokenError
 
+import charset_normalizer
 import numpy as np
+import openpyxl
+import pandas as pd
 import pyarrow
 import pyarrow.parquet
 from numpy.lib import format as npy
 
-from conceptnb.audit.delimited import read_delimited
 from conceptnb.audit.limits import AuditError, check_size
-from conceptnb.audit.table import Table, from_items
+from conceptnb.audit.reading.delimited import read_delimited
+from conceptnb.audit.reading.table import Table, from_items
 
 __all__ = ["read_table"]
 
 REFUSED = {
     b"\x93NUMPY": "a single array with no names",
     b"\x1f\x8b": "compressed with gzip",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook in the old format, or one with a password",
     b"\x89HDF": "an HDF5 file",
     b"\x80": "a pickle, which could run code when opened",
 }
-FORMATS = "Save the table as CSV, TSV, Parquet or npz."
+FORMATS = "Save the table as CSV, TSV, JSON Lines, xlsx, Parquet or npz."
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_table(path: str | Path) -> Table:
     path = Path(path).expanduser()
     if not path.is_file():
         problem = "is not an ordinary file" if path.exists() else "does not exist"
-        raise AuditError(f"{path} {problem}. Give the path of a CSV, TSV, Parquet or npz file.")
+        raise AuditError(
+            f"{path} {problem}. Give the path of a CSV, TSV, JSON Lines, xlsx, Parquet or npz file."
+        )
     check_size(path.name, size=path.stat().st_size)
     with path.open("rb") as file:
         start = file.read(8)
@@ -41,10 +52,59 @@ def read_table(path: str | Path) -> Table:
     if start.startswith(b"PAR1"):
         return read_parquet(path)
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return read_npz(path)
-    if path.suffix.lower() in (".npz", ".parquet"):
+        return read_archive(path)
+    if path.suffix.lower() in (".npz", ".parquet", ".xlsx"):
         raise AuditError(f"{path.name} is damaged, or is not a {path.suffix} file. Save it again.")
-    return read_delimited(path)
+    match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
+    if match is None or "\0" in (text := str(match).removeprefix("\ufeff")):
+        raise AuditError(f"{path.name} has bytes that are not text. Save it as CSV in UTF-8.")
+    is_json = re.match(r'\s*\[?\s*\{\s*"', text)
+    return read_json_lines(text, path.name) if is_json else read_delimited(text, path.name)
+
+
+def read_json_lines(text: str, where: str) -> Table:
+    """One object for each example. A list of them in brackets will do too."""
+    check_size(where, rows=text.count("\n{"))
+    rows, lines, line, decoder, at = [], [], 1, json.JSONDecoder(), 0
+    while found := re.compile(r"[^\s,\[\]]").search(text, at):
+        try:
+            row, end = decoder.raw_decode(text, found.start())
+        except json.JSONDecodeError as error:
+            raise AuditError(f"Line {error.lineno} of {where} is not JSON: {error.msg}.") from None
+        lines.append(line := line + text.count("\n", at, found.start()))
+        if not isinstance(row, dict):
+            raise AuditError(
+                f"Line {line} of {where} must be an object, with a key for each column."
+            )
+        rows.append({k: json.dumps(v) if isinstance(v, list) else v for k, v in row.items()})
+        check_size(where, rows=len(rows), columns=len(row))
+        line, at = line + text.count("\n", found.start(), end), end
+    if len(rows) == 1:
+        raise AuditError(f"{where} holds a single JSON object. Save one for each example.")
+    table = from_items(pd.json_normalize(rows, sep="_").items(), where)
+    table.lines = np.array(lines)
+    return table
+
+
+def read_workbook(path: Path) -> Table:
+    """The first sheet that has anything in it, by the rules for text: it may have a title."""
+    text = io.StringIO()
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of unknown styles
+        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            writer = csv.writer(text := io.StringIO(), delimiter="\t")
+            sheet.reset_dimensions()  # some programs state them wrongly
+            rows = [
+                [" ".join(str("" if v is None else v).split()) for v in row] for row in sheet.values
+            ]
+            width = max(map(len, rows), default=0)
+            check_size(path.name, rows=len(rows) - 1, columns=width)
+            writer.writerows(row + [""] * (width - len(row)) for row in rows)
+            if text.getvalue().strip():
+                break
+    table = read_delimited(text.getvalue(), path.name, "\t")
+    table.notes += [f"Only the sheet `{sheet.title}` was read."] * (len(sheets) > 1)
+    return table
 
 
 def read_parquet(path: Path) -> Table:
@@ -70,10 +130,12 @@ def read_parquet(path: Path) -> Table:
     return from_items(zip(table.column_names, columns, strict=True), path.name)
 
 
-def read_npz(path: Path) -> Table:
+def read_archive(path: Path) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
-            return unpack(archive, path.name)
+            check_size(path.name, size=sum(member.file_size for member in archive.infolist()))
+            is_workbook = "xl/workbook.xml" in archive.namelist()
+            return read_workbook(path) if is_workbook else unpack(archive, path.name)
     except AuditError:
         raise
     except (
@@ -83,16 +145,19 @@ def read_npz(path: Path) -> Table:
         EOFError,
         RuntimeError,
         TokenError,
+        KeyError,
+        OSError,
+        SyntaxError,
     ) as error:
-        raise AuditError(f"{path.name} is a damaged npz file: {error}") from None
+        raise AuditError(f"{path.name} is a damaged npz or xlsx file: {error}") from None
 
 
 def unpack(archive: zipfile.ZipFile, where: str) -> Table:
     """The arrays that have one entry for each example. Their sizes are checked first."""
     members = archive.infolist()
     if not members or not all(member.filename.endswith(".npy") for member in members):
-        raise AuditError(f"{where} is a workbook, a checkpoint or another zip archive. {FORMATS}")
-    check_size(where, columns=len(members), size=sum(member.file_size for member in members))
+        raise AuditError(f"{where} is a checkpoint or another zip archive. {FORMATS}")
+    check_size(where, columns=len(members))
     shapes, notes, size = {}, [], 0
     for member in members:
         name = member.filename.removesuffix(".npy")

@@ -1,24 +1,22 @@
 """The report as one HTML page, and its short form for a notebook."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import conceptnb
-from conceptnb.audit.charts import BLUE, VERMILION, bar, curve, heat_map
+from conceptnb.audit.reporting.charts import BLUE, VERMILION, bar, curve, heat_map
+from conceptnb.audit.reporting.text import number, span, titled
+from conceptnb.audit.results import Results
 
-if TYPE_CHECKING:
-    from conceptnb.audit.result import Report
-
-__all__ = ["document", "reasons", "summary"]
+__all__ = ["document", "summary"]
 
 QUESTIONS = {
     "concept_accuracy": "Are the concepts right? Best: 1.",
-    "task_accuracy": "Do the predicted concepts give the label? Best: 1.",
+    "task_accuracy": "How often is the label right? Best: 1.",
     "task_leakage": "Do they say more about the label than the true ones? Best: 0.",
     "concept_leakage": "Does one encode a true concept other than its own? Best: 0.",
     "intervention": "Does correcting them help? Below 0 it harms.",
@@ -34,9 +32,9 @@ QUESTIONS = {
     "icl": "Do they say more about each other than the true ones? Best: 0.",
 }
 CAVEAT = (
-    "The audit sees only the columns that it was given. It assumes that the rows are independent, "
-    "that the model was not trained on them, and that the annotations are right. A leak that its "
-    "small probes cannot read goes unreported."
+    "The audit sees only the columns that it was given. It assumes that rows or groups are "
+    "independent, that the model was not trained on them, and that the annotations are right. A "
+    "leak that its small probes cannot read goes unreported."
 )
 
 
@@ -45,30 +43,29 @@ def prose(text: str) -> str:
     return re.sub(r"`([^`]*)`", r"<code>\1</code>", escape(text))
 
 
-def reasons(report: "Report") -> list[str]:
-    """One line for each reason for skipping."""
-    names: dict[str, list[str]] = {}
-    for name, reason in report.skipped.items():
-        names.setdefault(reason, []).append(name)
-    return [f"{', '.join(group)}: {reason}." for reason, group in names.items()]
-
-
 def bullets(texts: Iterable[str]) -> str:
     return f"<ul>{''.join(f'<li>{prose(text)}</li>' for text in texts)}</ul>"
 
 
+def grid(heads: Sequence[str], rows: Iterable[Sequence[str]], kind: str) -> str:
+    """A table whose rows fold in two on a phone. Its cells are HTML."""
+    lines = ["".join(f"<th>{head}</th>" for head in heads)]
+    lines += ["".join(f"<td>{cell}</td>" for cell in row) for row in rows]
+    return f'<table class="figures {kind}">{"".join(f"<tr>{line}</tr>" for line in lines)}</table>'
+
+
 def table(first: str, rows: Iterable[tuple[str, float, float, float, float]]) -> str:
-    heads = "".join(f'<th class="number">{h}</th>' for h in ("Value", "95% interval", "Baseline"))
-    lines = [f"<tr><th>{first}</th>{heads}<th>From 0 to 1</th></tr>"]
-    for name, value, low, high, base in rows:
-        numbers = f"{value:z.3f}", f"{low:z.3f} to {high:z.3f}", f"{base:z.3f}"
-        cells = "".join(f'<td class="number">{number}</td>' for number in numbers)
-        lines.append(f"<tr><td>{name}</td>{cells}<td>{bar(value, low, high, base)}</td></tr>")
-    return f'<div class="scroll" tabindex="0"><table>{"".join(lines)}</table></div>'
+    cells = [
+        (name, number(value), span(low, high), number(base), bar(value, low, high, base))
+        for name, value, low, high, base in rows
+    ]
+    return grid([first, "Value", "95% interval", "Baseline", "From 0 to 1"], cells, "scores")
 
 
-def opening(report: "Report", most: int | None = None) -> str:
-    parts = [f'<p class="verdict">{report.verdict} ({report.rows:,} rows)</p>']
+def opening(report: Results, most: int | None = None) -> str:
+    verdict, _, rest = report.headline.partition("). ")
+    parts = [f'<p class="verdict">{verdict.removesuffix(").")})</p>']
+    parts += [f'<p class="finding limits">{prose(rest)}</p>'] * bool(rest)
     for one in report.findings[:most]:
         parts.append(
             f'<p class="finding {one.kind}"><b>{one.kind.title()}.</b> {prose(one.text)}</p>'
@@ -78,15 +75,16 @@ def opening(report: "Report", most: int | None = None) -> str:
     return "".join(parts)
 
 
-def scores(report: "Report", *, explained: bool) -> str:
+def scores(report: Results, *, explained: bool) -> str:
     rows = [
-        (name + f"<small>{QUESTIONS[name]}</small>" * explained, s.value, s.low, s.high, s.baseline)
+        (title, s.value, s.low, s.high, s.baseline)
         for name, s in report.scores.items()
+        for title in [titled(name, s.caveat) + f"<small>{QUESTIONS[name]}</small>" * explained]
     ]
     return table("Score", rows) if rows else "<p>No score could be computed.</p>"
 
 
-def plots(report: "Report") -> Iterator[tuple[str, str, str]]:
+def plots(report: Results) -> Iterator[tuple[str, str, str]]:
     """The title, the explanation and the picture of each plot that the scores allow."""
     details = {name: score.details for name, score in report.scores.items()}
     names, factors = list(report.pairing), report.factors
@@ -104,8 +102,11 @@ def plots(report: "Report") -> Iterator[tuple[str, str, str]]:
             "What else each concept encodes",
             "Rows are predicted concepts and columns are true ones. A cell is the percentage of "
             "the row's remaining variation that the column explains, once all the other true "
-            "concepts are known. A row's own concept is boxed. A clean model's map is blank.",
-            heat_map(np.array(found["matrix"]), names, factors, VERMILION, own),
+            "concepts are known. A row's own concept is boxed. A hatched cell was not tested; a "
+            "blank one was, and shows nothing.",
+            heat_map(
+                np.array(found["matrix"]), names, factors, VERMILION, own, np.array(found["blind"])
+            ),
         )
     if found := details.get("alignment"):
         weights = np.array(found["importance"])
@@ -114,22 +115,21 @@ def plots(report: "Report") -> Iterator[tuple[str, str, str]]:
             "The weights of a linear map from predicted concepts (rows) to true ones (columns), as "
             "percentages of the largest. An aligned model has one strong cell in each row. Noisy "
             "predictions of correlated concepts spread their weight without leaking.",
-            heat_map(weights / (weights.max() or 1), names, factors, BLUE, own),
+            heat_map(weights / (weights.max() or 1), names, factors, BLUE, own, own & False),
         )
     if found := details.get("intervention"):
         value, low, high = (
             [(point["corrected"], point[key]) for point in found["curve"]]
             for key in ("value", "low", "high")
         )
+        axes = "concepts corrected", f"refitted head's {found['measure']}"
         flat = "best constant guess", [(x, found["chance"]) for x, _ in value]
         yield (
-            "Interventions",
+            "Interventions on a refitted head",
             "A linear head is fitted to the predicted concepts, and then given more and more true "
             "ones, in a random order. The band is a 95% interval. A falling curve means that the "
             "head relied on something that corrections erase.",
-            curve(
-                value, ("concepts corrected", f"task {found['measure']}"), flat, low + high[::-1]
-            ),
+            curve(value, axes, flat, low + high[::-1]),
         )
     if found := details.get("leakage"):
         points, gate = [(p["coverage"], p["value"]) for p in found["curve"]], found["gate"]
@@ -146,25 +146,33 @@ def plots(report: "Report") -> Iterator[tuple[str, str, str]]:
 
 
 def style() -> str:
-    return f"<style>{(files('conceptnb.audit') / 'report.css').read_text('utf-8')}</style>"
+    return (
+        f"<style>{(files('conceptnb.audit.reporting') / 'report.css').read_text('utf-8')}</style>"
+    )
 
 
-def summary(report: "Report") -> str:
+def summary(report: Results) -> str:
     """The findings and the scores, with the rest folded away."""
     pictures = "".join(
         f"<p><b>{title}.</b> {text}</p>{picture}" for title, text, picture in plots(report)
     )
-    rest = pictures + bullets([*report.notes, *(f"Skipped {text}" for text in reasons(report))])
+    rest = pictures + bullets([*report.notes, *(f"Skipped {text}" for text in report.reasons())])
     gaps = f"<p>Missing values: {sum(report.missing.values()):,}.</p>" * bool(report.missing)
-    return (
-        f'<div class="cnb-audit tex2jax_ignore mathjax_ignore">{style()}{opening(report, 8)}'
-        f"{scores(report, explained=False)}{gaps}<details><summary>Plots, notes and skipped scores"
-        f"</summary>{rest}</details></div>"
+    return in_notebook(
+        f"{opening(report, 8)}{scores(report, explained=False)}{gaps}"
+        f"<details><summary>Plots, notes and skipped scores</summary>{rest}</details>"
     )
 
 
-def document(report: "Report") -> str:
-    title = escape("Concept audit" + f" of {report.source}" * bool(report.source))
+def in_notebook(content: str) -> str:
+    return f'<div class="cnb-audit tex2jax_ignore mathjax_ignore">{style()}{content}</div>'
+
+
+def document(report: Results) -> str:
+    return frame("Concept audit" + f" of {report.source}" * bool(report.source), body(report))
+
+
+def body(report: Results) -> str:
     legend = "<p>The dot is the value, the bar its interval and the grey tick its baseline.</p>"
     sections = [("Scores", legend + scores(report, explained=True))]
     sections += [(name, f"<p>{text}</p>{picture}") for name, text, picture in plots(report)]
@@ -174,17 +182,21 @@ def document(report: "Report") -> str:
         for name, score in report.scores.items()
     ]
     for name, texts in [
-        ("Skipped", reasons(report)),
+        ("Skipped", report.reasons()),
         ("Notes on the data", report.notes),
         ("Missing values", gaps),
         ("How the scores were computed", methods),
     ]:
         sections += [(name, bullets(texts))] * bool(texts)
-    body = "\n".join(f"<h2>{name}</h2>{content}" for name, content in sections)
+    return opening(report) + "".join(f"\n<h2>{name}</h2>{content}" for name, content in sections)
+
+
+def frame(title: str, content: str) -> str:
+    title = escape(title)
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta name="color-scheme" content="light dark"><title>{title}</title>{style()}</head>\n'
-        f'<body class="cnb-audit"><h1>{title}</h1>{opening(report)}\n{body}\n'
+        f'<body class="cnb-audit"><h1>{title}</h1>{content}\n'
         f"<p><small>{CAVEAT} Made by conceptnb {conceptnb.__version__}.</small></p></body></html>\n"
     )

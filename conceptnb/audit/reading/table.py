@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 
 from conceptnb.audit.limits import AuditError, check_size
 
-__all__ = ["Table", "as_table", "choose", "listed"]
+__all__ = ["Log", "Table", "as_table", "choose", "listed"]
 
 Patterns = str | Sequence[str]
 INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")  # pandas' names for its index
@@ -23,6 +23,7 @@ class Table:
     columns: dict[str, np.ndarray]
     notes: list[str] = field(default_factory=list)
     lines: np.ndarray | None = None  # each row's line in a text file
+    decimal: str = ""  # its decimal mark, if known
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -32,6 +33,20 @@ class Table:
         if self.lines is None:
             return f"row {row} (counting from 0)"
         return f"line {self.lines[row]} (data row {row + 1})"
+
+
+@dataclass
+class Log:
+    """What the reader should know about how the table was read."""
+
+    notes: list[str]
+    warnings: list[str] = field(default_factory=list)
+    missing: dict[str, int] = field(default_factory=dict)
+
+    def count_gaps(self, columns: Iterable[pd.Series]) -> None:
+        for column in columns:
+            if gaps := int(column.isna().sum()):
+                self.missing[str(column.name)] = self.missing.get(str(column.name), 0) + gaps
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
@@ -146,6 +161,6 @@ def choose(table: Table, patterns: Mapping[str, Patterns]) -> dict[str, Table]:
             notes.append(f"{listed(shared)}: matched for {role} too, but used only as {other}.")
         if not kept:
             raise AuditError(f"Every column given for {role} has another role: {listed(own)}.")
-        chosen[role] = Table({name: table.columns[name] for name in kept}, lines=table.lines)
+        chosen[role] = replace(table, columns={name: table.columns[name] for name in kept})
     chosen["concepts"].notes = table.notes + notes
     return chosen

@@ -8,7 +8,7 @@ import numpy as np
 __all__ = ["bar", "curve", "heat_map"]
 
 BLUE, VERMILION, GREY = "#0072B2", "#D55E00", "#888888"
-SIDE = 24  # a heat map shows at most this many rows and columns
+ROWS, COLUMNS = 24, 12  # the most that a heat map shows, so that all of it fits on a phone
 Point = tuple[float, float]
 
 
@@ -21,7 +21,7 @@ def bar(value: float, low: float, high: float, baseline: float) -> str:
     dot = f'<circle cx="{at:.1f}" cy="8" r="4" fill="{BLUE}"/>'
     mark = f'<path d="M0 8L10 2V14Z" fill="{BLUE}"/>' if round(value, 3) < 0 else dot
     return (
-        '<svg width="120" height="16" aria-hidden="true">'
+        '<svg viewBox="0 0 120 16" width="120" height="16" aria-hidden="true">'
         f'<path d="M6 8H114" stroke="{GREY}" opacity=".35"/>'
         f'<path d="M{base:.1f} 1V15" stroke="{GREY}" stroke-width="2"/>'
         f'<path d="M{left:.1f} 8H{right:.1f}" stroke="{BLUE}" stroke-width="3"/>'
@@ -30,25 +30,32 @@ def bar(value: float, low: float, high: float, baseline: float) -> str:
 
 
 def heat_map(
-    matrix: np.ndarray, rows: Sequence[str], columns: Sequence[str], colour: str, own: np.ndarray
+    matrix: np.ndarray,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    colour: str,
+    own: np.ndarray,
+    blind: np.ndarray,
 ) -> str:
     """Shares from 0 to 1. Of a large matrix, the part with the most outside the ``own`` cells."""
-    stray = np.where(own, 0, matrix)
-    kept_rows = np.sort(np.argsort(-stray.max(axis=1), kind="stable")[:SIDE])
-    interest = np.where(own, 0.01, matrix)[kept_rows].max(axis=0)
-    kept = np.sort(np.argsort(-interest, kind="stable")[:SIDE])
-    turned = ' class="turned"' * (len(kept) > 6)
-    heads = "".join(f"<th{turned}><span>{escape(columns[j])}</span></th>" for j in kept)
+    stray = np.where(own, 0, np.where(blind, 0.02, matrix))
+    kept_rows = np.sort(np.argsort(-stray.max(axis=1), kind="stable")[:ROWS])
+    interest = np.where(own, 0.01, stray)[kept_rows].max(axis=0)
+    kept = np.sort(np.argsort(-interest, kind="stable")[:COLUMNS])
+    heads = "".join(f"<th><span>{escape(columns[j])}</span></th>" for j in kept)
     lines = [f"<tr><td></td>{heads}</tr>"]
     for i in kept_rows:
-        cells = "".join(cell(matrix[i, j], colour, own[i, j]) for j in kept)
-        lines.append(f"<tr><th>{escape(rows[i])}</th>{cells}</tr>")
+        cells = "".join(cell(matrix[i, j], colour, own[i, j], blind[i, j]) for j in kept)
+        name = escape(rows[i]).replace("_", "_<wbr>")
+        lines.append(f"<tr><th>{name}</th>{cells}</tr>")
     part = f"<p>The {len(kept_rows)} rows and {len(kept)} columns with most to show.</p>"
-    table = f'<div class="scroll" tabindex="0"><table class="heat">{"".join(lines)}</table></div>'
-    return table + part * (max(matrix.shape) > SIDE)
+    table = f'<table class="heat" style="max-width:{20 + 3 * len(kept)}em">{"".join(lines)}</table>'
+    return table + part * (matrix.shape != (len(kept_rows), len(kept)))
 
 
-def cell(share: float, colour: str, is_own: bool) -> str:
+def cell(share: float, colour: str, is_own: bool, is_blind: bool) -> str:
+    if is_blind:
+        return '<td class="blind" title="not tested"></td>'
     shade = f"background:{colour}{round(170 * share**0.6):02x}"
     text = f"{100 * share:.0f}" if share >= 0.005 else ""
     return f'<td style="{shade}"{" class=own" * bool(is_own)}>{text}</td>'
@@ -86,9 +93,9 @@ def curve(
         f'<polygon points="{path(band)}" fill="{BLUE}" opacity=".18"/>',
         f'<polyline points="{path(reference[1])}" {dashes}/>',
         f'<polyline points="{path(points)}" fill="none" stroke="{BLUE}" stroke-width="2"/>',
-        f'<path d="M60 8h28" {dashes}/>' + text(94, 12, reference[0], "start"),
+        f'<path d="M60 8h28" {dashes}/>' + text(94, 13, reference[0], "start"),
         text(260, 256, axes[0]),
-        text(-120, 14, axes[1], more='transform="rotate(-90)"'),
+        text(-120, 13, axes[1], more='transform="rotate(-90)"'),
     ]
     for x, y in points:
         parts.append('<circle cx="{}" cy="{}" r="3.5" fill="{}"/>'.format(*place(x, y), BLUE))
@@ -98,4 +105,4 @@ def curve(
         parts.append('<circle cx="{}" cy="{}" {}/>'.format(*place(*mark), ring))
     about = escape(f"{axes[1]} against {axes[0]}: from {points[0][1]:.2f} to {points[-1][1]:.2f}")
     frame = f'class="curve" viewBox="0 0 480 264" role="img" aria-label="{about}"'
-    return f'<svg {frame} font-size="13" fill="currentColor">{"".join(parts)}</svg>'
+    return f'<svg {frame} font-size="15" fill="currentColor">{"".join(parts)}</svg>'

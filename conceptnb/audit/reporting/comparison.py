@@ -1,0 +1,172 @@
+"""Several models' or seeds' reports side by side, each compared with the first."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from conceptnb.audit.limits import AuditError
+from conceptnb.audit.reporting import page
+from conceptnb.audit.reporting.exports import as_csv, as_latex, score_rows
+from conceptnb.audit.reporting.report import Report, finite, write
+from conceptnb.audit.reporting.text import number, printable, span, titled, wrapped
+from conceptnb.audit.results import CLEAR, FOUND, UNTESTED
+from conceptnb.audit.scores.intervals import difference
+
+__all__ = ["Comparison", "compare"]
+
+ABOUT = (
+    "Differences are from `{}`. Intervals are 95% intervals over rows, paired where the tables "
+    "have the same rows. They leave out the luck of training, which only several seeds can show."
+)
+
+
+def compare(reports: Mapping[str, Report]) -> "Comparison":
+    """Put named reports side by side. The first is the one that the others are compared with."""
+    values = reports.values() if isinstance(reports, Mapping) else []
+    if len(values) < 2 or not all(isinstance(report, Report) for report in values):
+        raise AuditError("Expected 2 or more named reports, as in {'a': audit(…), 'b': audit(…)}.")
+    return Comparison({str(name): report for name, report in reports.items()})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """What ``compare`` returns. It is printed, saved and exported as a ``Report`` is."""
+
+    reports: dict[str, Report]
+
+    @property
+    def flagged(self) -> bool:
+        """Was a leak found in any of them?"""
+        return any(report.flagged for report in self.reports.values())
+
+    @property
+    def verdict(self) -> str:
+        """The worst of their verdicts."""
+        return min((r.verdict for r in self.reports.values()), key=[FOUND, UNTESTED, CLEAR].index)
+
+    def table(self) -> pd.DataFrame:
+        """One row for each score of each model, with its difference from the first model's."""
+        return pd.DataFrame(self._rows())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The reports, the rows of ``table``, and each score's mean and spread over the models."""
+        return {
+            "verdict": self.verdict,
+            "flagged": self.flagged,
+            "reports": {name: report.to_dict() for name, report in self.reports.items()},
+            "comparison": finite(self._rows()),
+            "spread": {
+                score: {"mean": float(np.mean(values)), "sd": float(np.std(values, ddof=1))}
+                for score, rows in self._by_score().items()
+                if len(values := [row["value"] for row in rows]) > 1
+            },
+        }
+
+    def to_json(self) -> str:
+        """What ``conceptnb audit --json`` prints for several files."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def to_csv(self) -> str:
+        """The rows of ``table``, each with its model's verdict."""
+        return as_csv([r | {"verdict": self.reports[r["model"]].verdict} for r in self._rows()])
+
+    def to_latex(self) -> str:
+        """A ``tabular``, with the verdicts below it."""
+        rows = []
+        for score, lines in self._lines():
+            rows += [[score, "", "", ""], *([f"  {name}", *rest] for name, *rest in lines)]
+        verdicts = [f"{name}: {report.headline}" for name, report in self.reports.items()]
+        heads = ["Score and model", "Value", "95% interval", "Difference"]
+        return as_latex(heads, rows, [self._about(), *verdicts])
+
+    def to_html(self) -> str:
+        """One page: the comparison, and then each model's whole report."""
+        each = [
+            f"<details><summary>{escape(name)}</summary>{page.body(report)}</details>"
+            for name, report in self.reports.items()
+        ]
+        body = f"{self._html()}<h2>Each report</h2>{''.join(each)}"
+        return page.frame(f"Concept audit of {len(each)} models", body)
+
+    def save(self, path: str | Path) -> None:
+        """Write the HTML report. An existing one is replaced only by a complete one."""
+        write(path, self.to_html())
+
+    def _rows(self) -> list[dict[str, Any]]:
+        first, rows = next(iter(self.reports.values())), []
+        for model, report in self.reports.items():
+            for row in (row for row in score_rows(report) if not row.pop("concept")):
+                own, base = report.scores[row["score"]], first.scores.get(row["score"])
+                if base is not None and report is not first:
+                    keys = "difference", "difference_low", "difference_high", "paired"
+                    found = difference(own, base, report.signature == first.signature)
+                    row |= dict(zip(keys, found, strict=True))
+                rows.append({"model": model, **row})
+        return rows
+
+    def _by_score(self) -> dict[str, list[dict[str, Any]]]:
+        rows: dict[str, list[dict[str, Any]]] = {}
+        for row in self._rows():
+            rows.setdefault(row["score"], []).append(row)
+        return rows
+
+    def _lines(self) -> Iterator[tuple[str, list[list[str]]]]:
+        """For each score, the cells of each model's line: name, value, interval and difference."""
+        for score, rows in self._by_score().items():
+            caveats = {row["caveat"] for row in rows}
+            shared, lines = caveats.pop() if len(caveats) == 1 else "", []
+            for row in rows:
+                change = ""
+                if "difference" in row:
+                    interval = span(row["difference_low"], row["difference_high"])
+                    how = "paired" if row["paired"] else "unpaired"
+                    change = f"{number(row['difference'], '+')} ({interval}, {how})"
+                name = titled(row["model"], "" if shared else row["caveat"])
+                lines.append([name, number(row["value"]), span(row["low"], row["high"]), change])
+            if len(values := [row["value"] for row in rows]) > 2:
+                spread = f"± {number(float(np.std(values, ddof=1)))}"
+                lines.append(["mean ± s.d.", number(float(np.mean(values))), spread, ""])
+            yield titled(score, shared), lines
+
+    def _about(self) -> str:
+        return ABOUT.format(next(iter(self.reports)))
+
+    def _html(self) -> str:
+        parts = [
+            f"<h2>{escape(name)}</h2>{page.opening(report, 3)}"
+            for name, report in self.reports.items()
+        ]
+        parts.append(f"<h2>Scores</h2><p>{page.prose(self._about())}</p>")
+        for score, lines in self._lines():
+            rows = [[escape(cell) for cell in line] for line in lines]
+            parts.append(
+                page.grid([score, "Value", "95% interval", "Difference"], rows, "compared")
+            )
+        return "".join(parts)
+
+    def _repr_html_(self) -> str:
+        return page.in_notebook(self._html())
+
+    def __repr__(self) -> str:
+        lines = []
+        for name, report in self.reports.items():
+            lines.append(wrapped("", f"{name}: {report.headline}", 0))
+            lines += [wrapped(one.kind, one.text) for one in report.findings if one.kind != "info"][
+                :4
+            ]
+            lines += [*(wrapped("note", text) for text in report.notes), ""]
+        lines += [wrapped("", self._about(), 0), ""]
+        scores = list(self._lines())
+        width = max((len(row[0]) for _, rows in scores for row in rows), default=0)
+        for score, rows in scores:
+            lines.append(score)
+            for name, value, interval, change in rows:
+                line = f"  {printable(name):<{width}}{value:>8}{interval:>19}   {change}"
+                lines.append(line.rstrip())
+        return "\n".join(lines)

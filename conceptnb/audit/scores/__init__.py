@@ -1,0 +1,1 @@
+"""Each score of a study, with its interval and its baseline."""
