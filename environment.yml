@@ -23,6 +23,7 @@ dependencies:
   - mlxtend>=0.23
   - pooch>=1.8
   - charset-normalizer>=3.3
+  - openpyxl>=3.1
   - jupyterlab>=4.2
   - ipywidgets>=8.1
   - latex2mathml>=3.77

@@ -1,6 +1,6 @@
 """Concept leakage: does a predicted concept also encode something that is not its own?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +25,8 @@ from conceptnb.metrics.truth import Truth, as_truths, bases, leak_inputs
 __all__ = ["ConceptLeakage", "Shares", "beyond_own", "concept_leakage"]
 
 SHARE, ERRORS = 0.03, 2.5  # a leak needs this share, and at least this many standard errors
-FOLDS, LEAST = 10, 10  # a test needs LEAST rows or groups more than it has weights
+FOLDS = 10
+LEAST = 10  # a test needs this many rows or groups more than it has weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,12 +67,16 @@ def concept_leakage(
     for rows, columns in by_annotated_rows(truths, own):
         part, among = [truth[rows] for truth in truths], None if groups is None else groups[rows]
         blocks = bases(part)
-        spare = rows.sum() - 1 - sum(block.shape[1] for block in blocks)
-        if (freedom := min(spare, independent(rows.sum(), among))) < LEAST:
+        weights, units = 1 + sum(block.shape[1] for block in blocks), independent(rows.sum(), among)
+        if (freedom := min(rows.sum() - weights, units)) < LEAST:
             continue
+        # Folds of groups are noisier than single rows left out, which costs another half.
+        crowding = (
+            units / max(units - weights, min(LEAST, units / 2)) * (1 if among is None else 1.5)
+        )
         y, known = standardised(scores[rows][:, columns]), [truth.known for truth in part]
         share[columns], error[columns] = unique_shares(y, blocks, known, among, seed)
-        needed[columns] = errors = errors_needed(share.size, freedom, rows.sum() / spare)
+        needed[columns] = errors = errors_needed(share.size, freedom, crowding)
         for at, both in enumerate(known):
             if (count := independent(both.sum(), None if among is None else among[both])) >= LEAST:
                 could_miss[columns, at] = detectable(count, errors, SHARE)
@@ -130,12 +135,42 @@ def held_out_means(y: np.ndarray, used: np.ndarray, by: Truth, fold: np.ndarray)
 def unique_shares(
     y: np.ndarray, blocks: list[np.ndarray], known: list[np.ndarray], groups: Groups, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(columns of y, blocks): the share of held-out error that a block removes, and its error.
-
-    Least squares needs no refitting without a block: its predictions change by a matrix product.
-    """
+    """(columns of y, blocks): the share of held-out error that a block removes, and its error."""
     x = np.hstack([*blocks, np.ones((len(y), 1))])
     owner = np.repeat(np.arange(len(blocks) + 1), [*(block.shape[1] for block in blocks), 1])
+    fits = (
+        rows_left_out(x, y, owner) if groups is None else groups_left_out(x, y, owner, groups, seed)
+    )
+    whole = next(fits)
+    results = [
+        share_removed(without, whole, rows[:, None], groups)
+        for without, rows in zip(fits, known, strict=True)
+    ]
+    share, error = np.transpose(results, (1, 2, 0))
+    return share, error
+
+
+def rows_left_out(x: np.ndarray, y: np.ndarray, owner: np.ndarray) -> Iterator[np.ndarray]:
+    """Leave-one-out residuals of least squares: on all of ``x``, then without each owner's columns.
+
+    Nothing is refitted. Such a residual is the plain one divided by 1 − leverage, and dropping
+    columns changes both by a small matrix product.
+    """
+    inverse = np.linalg.inv(x.T @ x + 1e-3 * np.eye(x.shape[1]))
+    solver = x @ inverse  # (rows, features)
+    weights, leverage = solver.T @ y, (solver * x).sum(axis=1, keepdims=True)
+    residual = y - x @ weights
+    yield residual / (1 - leverage).clip(1e-9)
+    for at in (owner == block for block in range(owner.max())):
+        lever = solver[:, at] @ np.linalg.inv(inverse[np.ix_(at, at)])
+        lower = leverage - (lever * solver[:, at]).sum(axis=1, keepdims=True)
+        yield (residual + lever @ weights[at]) / (1 - lower).clip(1e-9)
+
+
+def groups_left_out(
+    x: np.ndarray, y: np.ndarray, owner: np.ndarray, groups: np.ndarray, seed: int
+) -> Iterator[np.ndarray]:
+    """The same, from folds of whole groups."""
     gram, moments = x.T @ x + 1e-3 * np.eye(x.shape[1]), x.T @ y
     residual, fits = np.zeros(y.shape), []
     for _, test in folds(len(y), FOLDS, seed, groups):
@@ -144,14 +179,12 @@ def unique_shares(
         residual[test] = y[test] - x[test] @ weights
         pull = np.linalg.solve(inverse * np.equal.outer(owner, owner), weights)
         fits.append((np.flatnonzero(test), x[test] @ inverse, pull))
-    results = []
-    for at, rows in enumerate(known):
-        without, block = residual.copy(), np.flatnonzero(owner == at)
+    yield residual
+    for at in (owner == block for block in range(owner.max())):
+        without = residual.copy()
         for test, lever, pull in fits:
-            without[test] += lever[:, block] @ pull[block]
-        results.append(share_removed(without, residual, rows[:, None], groups))
-    share, error = np.transpose(results, (1, 2, 0))
-    return share, error
+            without[test] += lever[:, at] @ pull[at]
+        yield without
 
 
 def room(truths: list[Truth]) -> np.ndarray:

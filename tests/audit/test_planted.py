@@ -89,9 +89,15 @@ def test_mixing_the_true_concepts_is_entanglement_but_no_leak_about_the_label():
     assert found["concept_leakage"].details["flagged"]
 
 
-def test_a_label_that_is_a_function_of_the_true_concepts_cannot_leak():
+def test_a_label_that_the_true_concepts_determine_is_tested_one_concept_at_a_time():
     rng = np.random.default_rng(0)
     true = rng.integers(2, size=(1000, 6))
     label = true[:, :3].sum(axis=1) % 2
     predicted = true + 0.3 * label[:, None] + 0.1 * rng.normal(size=true.shape)
-    assert not audit(predicted, true, label, scores=["task_leakage"]).flagged
+    report = audit(predicted, true, label, scores=["task_leakage"])
+    score = report.scores["task_leakage"]
+    assert (score.value, score.caveat) == (pytest.approx(0, abs=0.02), "not tested")
+    assert report.flagged
+    # The label adds a variance of 0.3² / 4 to the noise's 0.1².
+    shares = [one["share"] for one in score.details["beyond_own"]]
+    assert shares == pytest.approx([0.0225 / 0.0325] * 6, abs=0.05)

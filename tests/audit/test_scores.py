@@ -191,14 +191,17 @@ def test_subsampling_is_stated(rng):
     assert "random subsample of 10,000 of the 10,500 rows: mig" in report.to_html()
 
 
-def test_the_shortcut_equals_refitting_without_each_row_and_block(rng):
+@pytest.mark.parametrize("groups", [None, np.arange(25) // 3])
+def test_the_shortcut_equals_refitting_without_each_row_or_group_and_block(rng, groups):
     blocks, y = [rng.normal(size=(25, 2)), rng.normal(size=(25, 3))], rng.normal(size=(25, 1))
     y += blocks[0][:, :1]
 
     def error(*parts):
         x = np.hstack([*parts, np.ones((25, 1))])
-        fits = [np.linalg.lstsq(np.delete(x, i, 0), np.delete(y, i, 0))[0] for i in range(25)]
+        unit = np.arange(25) if groups is None else groups
+        fits = [np.linalg.lstsq(x[unit != own], y[unit != own])[0] for own in unit]
         return np.mean([(y[i] - x[i] @ fits[i]) ** 2 for i in range(25)])
 
     expected = [1 - error(*blocks) / error(kept) for kept in blocks[::-1]]
-    assert unique_shares(y, blocks)[0][0] == pytest.approx(expected, abs=0.002)
+    shares = unique_shares(y, blocks, [np.full(25, True)] * 2, groups, seed=0)[0]
+    assert shares[0] == pytest.approx(expected, abs=0.002)

@@ -40,6 +40,7 @@ def read(tmp_path):
         CSV,
         CSV.encode("utf-8-sig"),
         CSV.encode("cp1252"),
+        CSV.replace("2.5", '"2,5"'),
         CSV.replace("é", "e\u0301", 1),
         CSV.replace(",", "\t").encode("utf-16"),
         CSV.replace(",", ";").replace("2.5", "2,5").replace("0.125", "0,125"),
@@ -59,12 +60,12 @@ def test_a_table_however_it_was_saved(read, table):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (CSV.replace("file", "path"), "column called 'file'"),
+        (CSV.replace("file", "path"), "no columns called 'file'.*file="),
         (CSV.replace("wing", "tail"), "no columns called 'wing'"),
         (CSV.replace("flies", "Wing"), "2 columns called 'wing'"),
         (CSV.replace("2.5", "2,5"), "Line 3 .* 6 fields"),
         (CSV.replace("2.5", "2.5cm"), "Line 3 .* among numbers"),
-        (CSV.replace("2.5", '"2,5"'), "Line 3 .* decimal point"),
+        (CSV.replace("auk", '"auk'), "Line 3 .* quotation mark"),
         (CSV.replace("2.5", '"2,500"').replace("0.125", "7"), "decimals or thousands"),
         (CSV.replace(",", ";").replace("2.5", "2.500").replace("0.125", "7"), "or thousands"),
         (CSV.replace("3.png", "9.png"), "lacks 1 of the 4 files.*9.png' in line 5"),

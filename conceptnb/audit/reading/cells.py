@@ -1,10 +1,8 @@
-"""Reading values as people write them: decimal commas, yes and no, gaps and stray spaces."""
+"""A column as numbers or classes: yes and no, gap codes, letter case and printed lists."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,63 +10,13 @@ import pandas as pd
 
 from conceptnb.audit.limits import AuditError, check_size
 from conceptnb.audit.reading.table import Log, Table, from_items, listed
+from conceptnb.text_tables.values import EITHER, GAPS, PACKED, parse, parse_all
 
-__all__ = ["clean", "decimal_mark", "identifiers", "parse_all", "unpacked"]
+__all__ = ["clean", "identifiers", "unpacked"]
 
-GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "--", "–", "—", ".", "\\n"}
 GAPS_AMONG_NUMBERS = {"none", "missing", "unknown"}  # among words, these are classes
 TRUTH = dict.fromkeys(["yes", "y", "true", "t", "on", "present", "wahr", "vrai"], 1.0)
 TRUTH |= dict.fromkeys(["no", "n", "false", "f", "off", "absent", "falsch", "faux"], 0.0)
-EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or one and a bit?
-GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ '’.,])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
-PACKED = re.compile(r"\[.*\]|(tensor|array|(np|numpy)\.\w+)\(.*\)", re.DOTALL)
-
-
-def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
-    """A file's decimal mark, or "" if none of these cells settles it."""
-    numbers = [cell.strip() for cell in cells if re.fullmatch(r"[-+−\d.,eE% ]+", cell)]
-    plain = [cell for cell in numbers if not EITHER.fullmatch(cell)]
-    commas, points = (
-        sum(bool(re.fullmatch(rf"[^{mark}]*[{mark}]\d[^.,]*", cell)) for cell in plain)
-        for mark in ",."
-    )
-    if commas or points:
-        return "," if commas > points else "."
-    return "," if delimiter == ";" and any("," in cell for cell in numbers) else ""
-
-
-def parse(cell: object, decimal: str = "") -> float | str:
-    """One value as a number, NaN for an empty cell, or else as text without stray spaces."""
-    if isinstance(cell, int | float | np.integer | np.floating | np.bool_):
-        return float(cell)
-    raw = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-    text = " ".join(unicodedata.normalize("NFKC", raw).split()).replace("−", "-")
-    number = text.removesuffix("%").strip().replace("∞", "inf")
-    if EITHER.fullmatch(number):
-        if number[-4] != (decimal or "."):
-            return text  # ambiguous: `clean` says so if this column is used
-    elif grouped := GROUPED.fullmatch(number):
-        number = number.replace(grouped[1], "")
-    with suppress(ValueError):
-        if "_" not in number:
-            return float(number.replace(",", ".")) / (100 if text.endswith("%") else 1)
-    return text or np.nan
-
-
-def parse_all(cells: Sequence[str] | np.ndarray, decimal: str = "") -> np.ndarray:
-    """Floats, or objects if any cell is text. Among numbers, a word like "NA" becomes NaN."""
-    with suppress(TypeError, ValueError):  # most columns hold nothing but plain numbers
-        joined = "\0".join(cells)
-        if "_" not in joined and not (decimal == "," and "." in joined):
-            plain = joined.replace(",", ".").split("\0") if decimal == "," else cells
-            return np.array(list(map(float, plain))).reshape(len(cells))
-    codes, distinct = pd.factorize(np.asarray(cells, dtype=object))  # a gap gets the code -1
-    values = [*(parse(cell, decimal) for cell in distinct), np.nan]
-    words = [value for value in values if isinstance(value, str)]
-    has_numbers = any(isinstance(value, float) and value == value for value in values)
-    if words and not (has_numbers and all(word.casefold() in GAPS for word in words)):
-        return np.array(values, object)[codes]
-    return np.array([np.nan if isinstance(value, str) else value for value in values])[codes]
 
 
 def parsed(table: Table, name: str) -> np.ndarray:

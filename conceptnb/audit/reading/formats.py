@@ -11,7 +11,6 @@ import zlib
 from pathlib import Path
 from tokenize import TokenError
 
-import charset_normalizer
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -22,6 +21,7 @@ from numpy.lib import format as npy
 from conceptnb.audit.limits import AuditError, check_size
 from conceptnb.audit.reading.delimited import read_delimited
 from conceptnb.audit.reading.table import Table, from_items
+from conceptnb.text_tables.rows import as_text
 
 __all__ = ["read_table"]
 
@@ -33,7 +33,6 @@ REFUSED = {
     b"\x80": "a pickle, which could run code when opened",
 }
 FORMATS = "Save the table as CSV, TSV, JSON Lines, xlsx, Parquet or npz."
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_table(path: str | Path) -> Table:
@@ -55,9 +54,7 @@ def read_table(path: str | Path) -> Table:
         return read_archive(path)
     if path.suffix.lower() in (".npz", ".parquet", ".xlsx"):
         raise AuditError(f"{path.name} is damaged, or is not a {path.suffix} file. Save it again.")
-    match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
-    if match is None or "\0" in (text := str(match).removeprefix("\ufeff")):
-        raise AuditError(f"{path.name} has bytes that are not text. Save it as CSV in UTF-8.")
+    text = as_text(path.read_bytes())
     is_json = re.match(r'\s*\[?\s*\{\s*"', text)
     return read_json_lines(text, path.name) if is_json else read_delimited(text, path.name)
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from conceptnb.data.csv_table import as_text
 from conceptnb.data.downloads.formats import BadFile
+from conceptnb.text_tables.rows import as_text
 
 __all__ = ["ATTRIBUTES", "IMAGE", "read_attributes", "read_partition"]
 
