@@ -2,7 +2,8 @@
 
 In ``extraction`` CME may pick any layer, and an early one holds the concepts whatever the task.
 Here the layer is fixed. CME is fitted before training, half-way and at the end, so the first point
-of each curve is the untrained control.
+of each curve is the untrained control. On a pilot seed the XOR network was still learning after the
+recipe's 2,000 steps, and had finished by 4,000.
 """
 
 from typing import Any
@@ -67,8 +68,12 @@ def grid(profile: str) -> list[Settings]:
         "layer": [by_profile(profile, smoke="dense1", laptop="dense1", paper="dense2")],
         "rounds": [rounds_for(profile)],
     }
+    longer = by_profile(
+        profile, smoke={}, laptop={"steps": 4000, "mixed_precision": True}, paper={}
+    )
+    tasks = cross(profile, "classifier", dataset=REDUCED, method=["cme"], task=TASKS, **probe)
     return [
-        *cross(profile, "classifier", dataset=REDUCED, method=["cme"], task=TASKS, **probe),
+        *(row | longer for row in tasks),
         # On 3D Shapes the CBM is perfect, so that nothing could beat it.
         *cross(profile, "cbm", dataset=["dsprites-reduced"], method=["cbm"], task=["shape"]),
     ]
