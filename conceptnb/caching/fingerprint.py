@@ -4,7 +4,6 @@ Those kinds are plain values, arrays, data sets, PyTorch's layers and the packag
 Any other code could read a file, a setting or the clock, so it has no fingerprint.
 """
 
-import dataclasses
 import hashlib
 import re
 import sys
@@ -21,26 +20,16 @@ from conceptnb.data import ConceptData
 
 __all__ = ["fingerprint", "method_code"]
 
-PLAIN = {
-    type(None),
-    type(...),
-    bool,
-    int,
-    float,
-    str,
-    bytes,
-    range,
-    slice,
-    torch.device,
-    torch.dtype,
-}
-PLAIN |= {types.UnionType, types.GenericAlias, np.float32, np.float64, np.int64, np.str_}
+PLAIN = {type(None), type(...), bool, int, float, str, bytes, range, slice}
+PLAIN |= {torch.device, torch.dtype, np.float32, np.float64, np.int64, np.str_}
+PLAIN |= {types.UnionType, types.GenericAlias}
 METHODS = r"conceptnb\.(models|training|batches|recipes|devices)\b"
 OURS = METHODS + r"|conceptnb\.(data|metrics|caching|errors|files|profiles)\b"
-LIBRARIES = r"(torch|numpy|pandas|scipy|sklearn|safetensors|tqdm|builtins|collections|contextlib"
-LIBRARIES += (
+LIBRARIES = (
+    r"(torch|numpy|pandas|scipy|sklearn|safetensors|tqdm|builtins|collections|contextlib"
     r"|copy|dataclasses|functools|itertools|numbers|pathlib|reprlib|typing|abc)\b|namedtuple_"
 )
+MAX_PIXELS = 2**30  # reading more, only to recognise them, could take longer than training
 
 
 class Unknown(Exception):
@@ -97,10 +86,8 @@ def _parts(item: Any) -> Iterable[Any]:
         raw = item.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy()
         hooks = item._backward_hooks, item._post_accumulate_grad_hooks
         return item.dtype, list(item.shape), item.requires_grad, raw, hooks
-    if kind is ConceptData:  # by its images, wherever they come from
-        names = [
-            f.name for f in dataclasses.fields(item) if f.name not in ("fetch", "_fingerprints")
-        ]
+    if kind is ConceptData and len(item) * np.prod(item.image_shape) <= MAX_PIXELS:
+        names = sorted(item.__dataclass_fields__.keys() - {"fetch", "_fingerprints"})
         blocks = (item.images(slice(at, at + 1024)) for at in range(0, len(item), 1024))
         return [*(getattr(item, name) for name in names), *map(fingerprint, blocks)]
     if kind is partial:
@@ -121,9 +108,8 @@ def _parts(item: Any) -> Iterable[Any]:
     if kind.__name__ in ("_tuplegetter", "_HAS_DEFAULT_FACTORY_CLASS") or item is tuple.__new__:
         return ()  # the fittings of named tuples and data classes
     if isinstance(item, torch.nn.Module):  # its hooks are filed under serial numbers: drop those
-        return kind, {
-            k: [*v.values()] if k.endswith("_hooks") else v for k, v in vars(item).items()
-        }
+        own = {k: [*v.values()] if k.endswith("_hooks") else v for k, v in vars(item).items()}
+        return kind, kind.forward, own
     if re.match(METHODS, kind.__module__):
         return kind, tuple(item) if isinstance(item, tuple) else vars(item)
     raise Unknown

@@ -1,8 +1,8 @@
 """The model cache: a cell that is run again does not train again, if it is known to be the same.
 
-It is off until a chapter calls ``setup``, so experiments and scripts always train. Format 2 is one
+It is off until a chapter calls ``setup``, so experiments and scripts always train. An entry is one
 safetensors file, named by the call's fingerprint: the ``state_dict``, and in the metadata the
-learning ``curves`` as JSON and a ``checksum`` of both.
+learning ``curves`` as JSON and a ``checksum`` of both. Version 0.1.0 wrote no checksum.
 """
 
 import copy
@@ -28,7 +28,7 @@ from conceptnb.files import replacing
 
 __all__ = ["enable", "folder", "is_intact"]
 
-FORMAT = 2  # each format has its own folder
+FORMAT = 1  # each format has its own folder
 KEEP = 500  # how many fitted classifiers a kernel holds
 
 _fitted: dict[str, Any] = {}
@@ -48,7 +48,7 @@ def enable(on: bool = True) -> None:
 
 def is_intact(path: Path) -> bool:
     """Whether a file of the cache holds what was written to it."""
-    return _read(path) is not None
+    return _read(path, need_checksum=False) is not None
 
 
 def _reuse_or_train(train: Callable[..., pd.DataFrame], *args: Any, **kwargs: Any) -> pd.DataFrame:
@@ -74,7 +74,8 @@ def _reuse_or_train(train: Callable[..., pd.DataFrame], *args: Any, **kwargs: An
 def _torch_settings() -> list[Any]:
     hooks = [v for k, v in vars(torch.nn.modules.module).items() if k.startswith("_global_")]
     numbers = torch.get_default_dtype(), torch.get_float32_matmul_precision()
-    return [str(torch.__version__), torch.get_num_threads(), numbers, hooks]
+    casts = torch.is_autocast_enabled("cpu"), torch.is_autocast_enabled("cuda")
+    return [str(torch.__version__), torch.get_num_threads(), numbers, casts, hooks]
 
 
 def _reuse_or_fit(fit: Any, *args: Any) -> Any:
@@ -98,16 +99,17 @@ def _cell_number() -> int:
     return getattr(shell, "execution_count", 0)
 
 
-def _read(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]] | None:
+def _read(path: Path, *, need_checksum: bool = True) -> tuple[dict[str, Any], Any] | None:
     """A file's weights and curves, or None if it is absent or damaged."""
     try:
         with safe_open(path, "pt") as file:
             names, about = file.keys(), file.metadata() or {}
             weights = {name: file.get_tensor(name) for name in names}
-    except (OSError, SafetensorError):
+        right = _checksum(path, weights, about["curves"])
+        is_whole = about.get("checksum", None if need_checksum else right) == right
+        return (weights, json.loads(about["curves"])) if is_whole else None
+    except (OSError, SafetensorError, KeyError, ValueError):
         return None
-    is_whole = about.get("checksum") == _checksum(path, weights, about.get("curves", ""))
-    return (weights, json.loads(about["curves"])) if is_whole else None
 
 
 def _write(path: Path, state: dict[str, torch.Tensor], curves: str) -> None:

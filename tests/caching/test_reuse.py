@@ -1,18 +1,22 @@
 """The model cache returns what training would have, and only when nothing has changed."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 
 from conceptnb import training
 from conceptnb.caching import reuse
 from conceptnb.caching.fingerprint import fingerprint
 from conceptnb.models import ConceptProbe
+from conceptnb.tools.doctor.caches import check_model_cache
 
 # A notebook's cell. Each test edits it as a student would.
 CELL = """
@@ -132,6 +136,20 @@ curves = """
     assert [each["trained"] for each in runs] == [True, False, True]
 
 
+def test_a_folder_that_is_read_lazily_counts_by_its_pixels(run, tmp_path):
+    table = "pd.DataFrame({'file': [f'{n}.png' for n in range(9)], 'a': [0, 1, 2] * 3})"
+    lines = f"""import pandas as pd
+table = {table}
+sprites = data.read_folder({str(tmp_path)!r}, table.assign(y=table.a), ["a"], "y", lazy=True)
+loss = """
+    trained = []
+    for last in (0, 0, 255):
+        for number, grey in enumerate([*range(8), last]):
+            Image.new("RGB", (8, 8), (grey, 0, 0)).save(tmp_path / f"{number}.png")
+        trained.append(run(CELL.replace("loss = ", lines))["trained"])
+    assert trained == [True, False, True]
+
+
 def test_a_new_kernel_finds_the_model(run):
     run()
     program = "from conceptnb.caching import reuse; reuse.enable()\n" + CELL
@@ -178,11 +196,23 @@ def test_a_damaged_file_is_replaced(run, cache, damage):
     assert [run()["trained"] for _ in range(2)] == [True, False]
 
 
-def test_a_cache_of_format_1_is_left_as_it_is(run, cache):
-    (old := cache.with_name("models-v1") / "a.safetensors").parent.mkdir(parents=True)
-    old.write_bytes(b"weights")
+def test_a_file_of_version_0_1_0_is_whole_and_is_left_as_it_is(run, cache):
+    cache.mkdir(parents=True)
+    old = Path(shutil.copy(Path(__file__).with_name("0.1.0.safetensors"), cache))
+    before = old.read_bytes()
     assert [run()["trained"] for _ in range(2)] == [True, False]
-    assert old.read_bytes() == b"weights"
+    (diagnosis,) = check_model_cache()
+    assert (cache.name, diagnosis.status, diagnosis.message[:8]) == ("models-v1", "ok", "2 cached")
+    assert old.read_bytes() == before
+    old.write_bytes(before[:-1])
+    assert "1 of 2 cached models are damaged" in next(check_model_cache()).message
+
+
+def test_a_file_without_a_checksum_is_never_reused(run, cache):
+    run()
+    (path,) = cache.iterdir()
+    path.write_bytes(path.read_bytes().replace(b"checksum", b"whatever"))
+    assert run()["trained"]
 
 
 def test_a_cache_that_cannot_be_written_costs_only_a_warning(run, cache):
