@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from conceptnb.batches import Inputs, evaluating
 from conceptnb.data import ConceptData
+from conceptnb.models.interface import Names
 from conceptnb.models.layers import Pool, activations, outputs
 from conceptnb.models.probe import ConceptProbe
 
@@ -56,13 +57,14 @@ class CME:
     ) -> None:
         self.network, self.layers, self.rounds, self.seed = network, layers, rounds, seed
         self.probe = probe  # the kind of ConceptProbe
-        self.preprocess, self.pool = preprocess, pool
+        self.preprocess, self.pool, self.names_ = preprocess, pool, Names()
 
     def fit_concepts(self, annotated: ConceptData) -> Self:
         """Fit a probe to each layer on 85% of the annotations; the rest choose among layers."""
         if isinstance(self.layers, str) or not self.layers:
             raise ValueError(f"Expected a list of layer names; got {self.layers!r}.")
         fitting, validation = annotated.annotated().split(0.85, 0.15, seed=self.seed)
+        self.names_ = Names(annotated.concept_names, annotated.value_names, self.names_.classes)
         self.probes_ = {
             layer: ConceptProbe(rounds=self.rounds, kind=self.probe, seed=self.seed).fit(
                 hidden, fitting.concepts, sizes=fitting.concept_sizes
@@ -78,11 +80,13 @@ class CME:
         if data.labels is None:
             raise ValueError(f"{data.name} has no task labels. Attach some with task.")
         self.tree_ = label_tree(self.predict_concepts(data), data.labels, seed=self.seed)
+        self.names_ = self.names_._replace(classes=data.label_names)
         self.label_names_ = [data.label_names[label] for label in self.tree_.classes_]
         return self
 
     def layer_accuracy(self, data: ConceptData) -> pd.DataFrame:
         """How well each concept (column) is read from each layer (row)."""
+        self.names_.check(data, labels=False)
         hidden = self._hidden(data, self.layers)
         rows = [data.accuracy(self.probes_[layer].predict(hidden[layer])) for layer in hidden]
         return pd.DataFrame(rows, index=list(hidden))
@@ -105,6 +109,7 @@ class CME:
         if that has no logits for these classes, as a pretrained backbone has not."""
         if data.labels is None:
             raise ValueError(f"{data.name} has no task labels. Attach some with task.")
+        Names(classes=self.names_.classes).check(data, labels=True)
         predicted = self.predict(data)
         with evaluating(self.network):
             answers = [

@@ -32,6 +32,20 @@ class Names(NamedTuple):
     values: Sequence[Sequence[str]] = ()
     classes: Sequence[str] = ()
 
+    def check(self, data: ConceptData, *, labels: bool) -> None:
+        """Raise if ``data`` gives one of these names another number."""
+        for ours, theirs in [
+            (self.concepts, data.concept_names),
+            *zip(self.values, data.value_names, strict=False),
+            *[(self.classes, data.label_names)] * labels,
+        ]:
+            shared = [name for name in ours if name in theirs and not name.isdigit()]
+            if any(ours.index(name) != theirs.index(name) for name in shared):
+                raise ValueError(
+                    f"The model learned the order {list(ours)}, but {data.name} has "
+                    f"{list(theirs)}. Wrap it with from_arrays(..., like=training)."
+                )
+
 
 class Model(nn.Module):
     """A module that remembers its arguments in ``settings``, so that it can be built again."""
@@ -148,16 +162,7 @@ class ConceptModel(Model):
             raise ValueError(
                 f"The model has {self.n_classes} classes, but the task has {data.n_classes}."
             )
-        for ours, theirs in [
-            (self.names.concepts, data.concept_names),
-            *zip(self.names.values, data.value_names, strict=True),
-            *[(self.names.classes, data.label_names)] * labels,
-        ]:
-            if list(ours) != list(theirs) and set(ours) == set(theirs) and not ours[0].isdigit():
-                raise ValueError(
-                    f"The model learned the order {list(ours)}, but {data.name} has "
-                    f"{list(theirs)}. Wrap it with from_arrays(..., like=training)."
-                )
+        self.names.check(data, labels=labels)
 
     def evidence(self, images: Inputs) -> tuple[np.ndarray, np.ndarray | None]:
         """What a gate looks at: the concept logits and, given a decoder, reconstruction errors."""

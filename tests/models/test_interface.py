@@ -189,5 +189,11 @@ def test_data_numbered_in_another_order_is_refused(birds):
     model.prepare(birds)
     with pytest.raises(ValueError, match="like=training"):
         models.task_accuracy(model, replace(birds, label_names=birds.label_names[::-1]))
+    shifted = replace(birds, label_names=("thrush", "wren", "zebra finch"))  # which has no finch
+    cme = models.CME(model, ["concept_predictor"], rounds=1, seed=0)
+    cme.fit_concepts(birds[:200]).fit_labels(birds[:200])
+    for score in (partial(models.task_accuracy, model), cme.score):
+        with pytest.raises(ValueError, match="like=training"):
+            score(shifted)
     with pytest.raises(ValueError, match="order must be"):
         models.intervention_curve(model, birds, order="wing")
