@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from conceptnb.data.rendered import mpi3d_like
 from conceptnb.errors import ConceptnbError
 
 __all__ = ["SOURCES", "File", "Source", "find_source"]
@@ -44,15 +45,6 @@ MNIST_AT = (
     "https://raw.githubusercontent.com/fgnt/mnist/master/",
 )
 MPI3D_AT = ("https://huggingface.co/datasets/waleedgondal/mpi3d/resolve/main/",)
-MPI3D_FACTORS = {
-    "object_color": 6,
-    "object_shape": 6,
-    "object_size": 2,
-    "camera_height": 3,
-    "background_color": 3,
-    "horizontal_axis": 40,
-    "vertical_axis": 40,
-}
 
 DSPRITES = Source(
     "dsprites",
@@ -93,7 +85,7 @@ MPI3D = [
         1_036_800,
         (64, 64, 3),
         (File(f"mpi3d_{kind}.npz", 12_800_000_000, None, MPI3D_AT),),
-        MPI3D_FACTORS,
+        mpi3d_like.FACTORS,
     )
     for kind in ("toy", "realistic", "real")
 ]
