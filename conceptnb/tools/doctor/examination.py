@@ -6,6 +6,7 @@ load them run in a second process, which reports one diagnosis to a line.
 
 import faulthandler
 import json
+import platform
 import re
 import subprocess
 import sys
@@ -34,6 +35,8 @@ RISKY: dict[str, Check] = {
     "data": caches.check_data_cache,
     "time": forecast.check_time,
 }
+if (sys.platform, platform.machine()) == ("darwin", "arm64"):
+    RISKY["mps"] = machine.check_apple_gpu  # last, since a fault there can end the process
 PATIENCE = 300  # seconds for all the risky checks; a virus scanner can make a first import slow
 MARK = "diagnosis: "  # libraries may print too
 
@@ -62,6 +65,8 @@ def _from_second_process() -> Iterator[Diagnosis]:
 
 
 def _crash(check: str, fate: str, log: str) -> Diagnosis:
+    if check == "mps":
+        return Diagnosis(check, "warn", f"Python {fate} on the Apple GPU.", machine.USE_CPU)
     if check != "imports":
         fix = 'If you have a GPU, set device = "cpu" in each chapter. If not, suspect PyTorch.\n'
         return Diagnosis(check, "fail", f"Python {fate} in this check.", fix + reinstall("torch"))

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -39,6 +41,36 @@ def test_memory(only, add_chapter, monkeypatch, tmp_path, total, free, limit, st
 def test_a_device_that_cannot_compute(only, monkeypatch):
     monkeypatch.setattr("conceptnb.devices.pick_device", lambda _: torch.device("cuda:99"))
     assert 'device = "cpu"' in only(machine.check_device, "fail").fix
+
+
+@pytest.mark.parametrize("spoilt", [False, True])
+def test_a_gpus_training_step_is_compared_with_the_cpus(spoilt):
+    """On the stand-in GPU, whose batch norm is given a fault that only its gradient shows."""
+    program = f"""
+import stand_in_gpu, torch
+from conceptnb.tools.doctor.machine import check_device
+stand_in_gpu.install()
+forward = torch.nn.BatchNorm2d.forward
+def faulty(layer, x):
+    if x.is_cuda and {spoilt}:
+        x = 2 * x - x.detach()
+    return forward(layer, x)
+torch.nn.BatchNorm2d.forward = faulty
+print(*check_device())
+"""
+    folder = Path(__file__).parents[2] / "notebooks"
+    said = subprocess.check_output([sys.executable, "-c", program], cwd=folder, text=True)
+    assert said.startswith("FAIL" if spoilt else "ok"), said
+    assert ("differs from the CPU's" if spoilt else "gives the CPU's gradients") in said
+
+
+def test_a_fault_of_the_apple_gpu_is_only_a_warning(only, monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    only(machine.check_apple_gpu, "skip")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    for fault, status in [(None, "ok"), ("it gives a wrong answer", "warn")]:
+        monkeypatch.setattr(machine, "_fault", lambda _, fault=fault: fault)
+        only(machine.check_apple_gpu, status)
 
 
 def test_the_cpu(only, monkeypatch):
