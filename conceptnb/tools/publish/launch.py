@@ -26,7 +26,7 @@ class Repository:
         colab = f"https://colab.research.google.com/github/{self.name}/blob/{branch}/{path}"
         source = f"git+https://github.com/{self.name}@{self.branch}"
         return (
-            f"Run this chapter online in [Binder]({binder}) or [Colab]({colab}). "
+            f"It also runs online, in [Binder]({binder}) or [Colab]({colab}). "
             "In Colab, first run this in a new cell:\n\n"
             f'```text\n%pip install "conceptnb[colab] @ {source}"\n```'
         )

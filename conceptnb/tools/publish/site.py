@@ -1,5 +1,6 @@
 """Building the site from the book's pages and the chapters' stored outputs."""
 
+import copy
 import json
 import re
 import shutil
@@ -11,20 +12,29 @@ from pathlib import Path
 
 import yaml
 from filelock import FileLock
+from nbformat import NotebookNode
 
 from conceptnb.errors import ConceptnbError
-from conceptnb.tools.publish import api, pages, prose, routes
+from conceptnb.tools.publish import api, landing, pages, prose, routes
 from conceptnb.tools.publish import notebook as nb
 from conceptnb.tools.publish.assets import find_mathjax
+from conceptnb.tools.publish.claim_links import link_claims
 from conceptnb.tools.publish.launch import Repository, read_repository
 from conceptnb.tools.publish.project import find_chapters
+from conceptnb.tools.publish.recipe_table import recipe_table
+from conceptnb.tools.publish.student import clear_outputs
 
 __all__ = ["build"]
 
 MANIFEST = ".conceptnb-site.json"  # lists a site's files, so that the next build replaces only them
 CHAPTERS = {"glob": "[0-9][0-9]_*"}  # stands for the chapters in book/_toc.yml
 # A line of a page -> what writes its Markdown
-GENERATED = {"{{ run_times }}": routes.run_times, "{{ api }}": api.listing}
+GENERATED = {
+    "{{ api }}": api.page,
+    "{{ picture }}": landing.picture,
+    "{{ recipes }}": recipe_table,
+    "{{ run_times }}": routes.run_times,
+}
 
 
 def build(root: Path, out: Path, preview: Sequence[Path] = ()) -> None:
@@ -37,33 +47,60 @@ def build(root: Path, out: Path, preview: Sequence[Path] = ()) -> None:
         stage = Path(scratch).resolve() / "book"
         shutil.copytree(root / "book", stage, ignore=shutil.ignore_patterns("_build", ".*"))
         chapters = list(preview) or find_chapters(root)
-        for path in chapters:
-            _stage_chapter(path, stage, repository, is_preview=bool(preview))
+        staged = {
+            path.stem: _chapter_page(path, stage, repository, is_preview=bool(preview))
+            for path in chapters
+        }
         if not preview:
-            _stage_pages(root, stage)
+            link_claims(staged)
+            if "{{ api }}" in _stage_pages(root, stage):
+                for stem, page in staged.items():
+                    api.link_listings(page, stem)
+        for stem, page in staged.items():
+            nb.write(page, stage / f"{stem}.ipynb")
         _stage_contents(stage, [path.stem for path in chapters], is_preview=bool(preview))
         _stage_mathjax(stage)
         _install(_run_jupyter_book(stage), out)
 
 
-def _stage_chapter(
+def _chapter_page(
     path: Path, stage: Path, repository: Repository | None, *, is_preview: bool
-) -> None:
+) -> NotebookNode:
     notebook = prose.read_filled(path, draft=is_preview)
+    _stage_download(copy.deepcopy(notebook), stage / "_extra" / "notebooks" / path.name)
     for cell in pages.as_page(notebook).cells:
         if is_preview and cell.cell_type == "markdown":
             cell.source = pages.unlink(cell.source)
-    if repository:
-        pages.add_to_opening(notebook, repository.links(path.name))
-    nb.write(notebook, stage / path.name)
+    offer = (
+        f'To run this chapter, <a href="notebooks/{path.name}" download>download its notebook</a>, '
+        f"or open `notebooks/{path.name}` in your copy of the book."
+    )
+    pages.add_to_opening(
+        notebook, f"{offer} {repository.links(path.name)}" if repository else offer
+    )
+    return notebook
 
 
-def _stage_pages(root: Path, stage: Path) -> None:
-    """Write the generated parts, and mend the links to chapters, which move beside the pages."""
+def _stage_download(notebook: NotebookNode, path: Path) -> None:
+    """The chapter to be run: without outputs, which the page has, or what only its author needs."""
+    cells = [cell for cell in notebook.cells if "slides" not in nb.tags(cell)]
+    notebook.cells = [cell for cell in cells if not nb.is_bookkeeping(cell)]
+    clear_outputs(notebook)
+    nb.write(notebook, path)
+
+
+def _stage_pages(root: Path, stage: Path) -> set[str]:
+    """Write the generated parts, and mend the links to chapters, which move beside the pages.
+
+    Return the lines that asked for such parts.
+    """
+    asked: set[str] = set()
     for page in stage.rglob("*.md"):
         lines = page.read_text(encoding="utf-8").split("\n")
+        asked.update(GENERATED.keys() & lines)
         text = "\n".join(GENERATED[line](root) if line in GENERATED else line for line in lines)
         page.write_text(re.sub(r"(\]\((\.\./)*)\.\./notebooks/", r"\1", text), encoding="utf-8")
+    return asked
 
 
 def _stage_contents(stage: Path, chapters: list[str], *, is_preview: bool) -> None:

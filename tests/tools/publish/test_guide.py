@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from myst_parser.mdit_to_docutils.base import default_slugify
 
 from conceptnb.tools.publish import notebook as nb
 from conceptnb.tools.publish.markup import split_at_headings
@@ -83,3 +84,18 @@ def test_the_notes_cover_every_chapter_and_name_real_sections_and_exercises(head
     notes = {int(part.partition(".")[0]): part for part in NOTES.split("\n## ")[1:]}
     assert notes.keys() == headings.keys()
     assert [name for k, text in notes.items() for name in unknown(text, headings[k])] == []
+
+
+def test_every_link_to_a_chapters_heading_finds_it():
+    """The build checks this too, but takes a minute."""
+    texts = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "book").rglob("*.md")}
+    for path in find_chapters(ROOT):
+        cells = [cell.source for cell in nb.read(path).cells if cell.cell_type == "markdown"]
+        texts[path.name] = "\n\n".join(cells)
+    dead = [
+        f"{name}: {chapter}#{anchor}"
+        for name, text in texts.items()
+        for chapter, anchor in re.findall(r"[(/](\d\d_\w+\.ipynb)#([^)]+)\)", text)
+        if anchor not in [default_slugify(h) for _, h, _ in split_at_headings(texts[chapter])]
+    ]
+    assert dead == []

@@ -51,10 +51,13 @@ def test_the_setting_puts_links_and_an_install_line_on_a_chapter(root, chapter):
     assert sorted(in_order, key=page.index) == in_order
 
 
-def test_without_it_a_chapter_gains_nothing(root, chapter, tmp_path):
+def test_without_it_a_chapter_offers_only_its_notebook(root, chapter, tmp_path):
     set_url(root, '""')
-    site._stage_chapter(chapter, tmp_path, read_repository(root), is_preview=False)
-    assert nb.read(tmp_path / chapter.name).cells[0] == nb.read(chapter).cells[0]
+    page = site._chapter_page(chapter, tmp_path, read_repository(root), is_preview=False)
+    assert 'href="notebooks/01_tiny.ipynb" download' in page.cells[0].source
+    assert "https:" not in page.cells[0].source
+    offered = nb.read(tmp_path / "_extra" / "notebooks" / chapter.name)
+    assert [c.source for c in offered.cells] == [c.source for c in nb.read(chapter).cells]
 
 
 @pytest.mark.parametrize("value", ["example/name", f"{URL}/tree/main", "7", "[", "git@example:a"])
