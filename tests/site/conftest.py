@@ -4,19 +4,45 @@ import os
 import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from conceptnb.tools.publish.project import find_chapters
+from conceptnb.tools.publish.workshop import export
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def kit(tmp_path_factory):
+    export(ROOT, out := tmp_path_factory.mktemp("kit"), find_chapters(ROOT))
+    return out
+
+
+@pytest.fixture(scope="session")
+def book_site(kit):
+    return kit / "site"
+
+
+def find_browser(setting, *names):
+    program = next(filter(None, map(shutil.which, [os.environ.get(setting, ""), *names])), None)
+    if program is None:
+        stop = pytest.fail if os.environ.get("CONCEPTNB_REQUIRE_BROWSER") else pytest.skip
+        stop(f"this test needs {names[0]} on the PATH, or its path in {setting}")
+    return program
+
+
+@pytest.fixture(scope="session")
+def firefox_program():
+    return find_browser("CONCEPTNB_FIREFOX", "firefox", "firefox-esr")
+
 
 @pytest.fixture(scope="module")
 def browser():
-    names = (os.environ.get("CONCEPTNB_BROWSER", "chromium"), "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        stop = pytest.fail if os.environ.get("CONCEPTNB_REQUIRE_BROWSER") else pytest.skip
-        stop("the browser tests need Chromium on the PATH, or its path in CONCEPTNB_BROWSER")
+    program = find_browser("CONCEPTNB_BROWSER", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 

@@ -1,15 +1,18 @@
 """The book builds with warnings as errors, and its pages work in Chromium with no network."""
 
+import importlib
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 import yaml
+from playwright.sync_api import expect
 
+import conceptnb
 from conceptnb.tools.publish import notebook as nb
 from conceptnb.tools.publish.project import find_chapters
 from conceptnb.tools.publish.site import build
-from conceptnb.tools.publish.workshop import export
 
 pytestmark = pytest.mark.xdist_group("sample")  # one process, so that each site is built once
 
@@ -18,17 +21,6 @@ CHAPTERS = {path.stem: path for path in find_chapters(ROOT)}
 PARTS = yaml.safe_load((ROOT / "book" / "_toc.yml").read_text(encoding="utf-8"))["parts"]
 PAGES = ["index", *CHAPTERS, *(e["file"] for p in PARTS for e in p["chapters"] if "file" in e)]
 PROTOCOLS = ["http", "file"]
-
-
-@pytest.fixture(scope="module")
-def kit(tmp_path_factory):
-    export(ROOT, out := tmp_path_factory.mktemp("kit"), list(CHAPTERS.values()))
-    return out
-
-
-@pytest.fixture(scope="module")
-def book_site(kit):
-    return kit / "site"
 
 
 @pytest.fixture(scope="module")
@@ -152,15 +144,91 @@ def test_the_checks_notice_a_dead_slider_bad_maths_and_a_wide_page(page, sample_
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_search_finds_a_page(page, serve, book_site, protocol):
+def test_a_search_result_opens_at_its_section(page, serve, book_site, protocol):
     page.goto(f"{serve(book_site) if protocol == 'http' else book_site.as_uri()}/index.html")
     page.locator(".search-button__button:visible").first.click()
-    page.keyboard.type("jupytext")
+    page.keyboard.type("total correlation")
     page.keyboard.press("Enter")
-    page.locator("#search-results a[href*=contributing]").first.click()
-    page.wait_for_url("**/contributing.html*")
-    assert page.locator("article h1").inner_text().startswith("Contributing")
+    page.locator("#search-results a[href^='04_']").first.click()
+    page.wait_for_url("**/04_vaes.html#*")
+    page.evaluate("MathJax.startup.promise")
+    expect(page.locator("section:target > :is(h2, h3)")).to_be_in_viewport()
     assert page.outside == []
+
+
+@pytest.mark.parametrize(
+    ("query", "first", "soon"),
+    [
+        ("CBM", "reference/glossary.html#term-cbm", "02_"),
+        ("probes", "reference/glossary.html#term-probe", "03_"),
+        ("beta-VAE", "reference/glossary.html#term-", "04_"),
+        ("leakage", "reference/glossary.html#term-leakage", "10_"),
+        ("fit_joint", "reference/api.html#conceptnb.models.fit_joint", "reference/"),
+    ],
+)
+def test_search_puts_the_explanation_first_and_quotes_prose(page, book_site, query, first, soon):
+    page.goto(f"{book_site.as_uri()}/search.html?q={query}")
+    found = page.eval_on_selector_all("ul.search a", "all => all.map(a => a.getAttribute('href'))")
+    assert found[0].startswith(first)
+    assert any(address.startswith(soon) for address in found[1:5])
+    assert not re.search(r"\\[a-z(\[]|\w_solution\(|\$\$", page.inner_text("ul.search"))
+
+
+def test_correcting_a_concept_changes_the_answer_on_the_first_page(page, book_site):
+    page.goto((book_site / "index.html").as_uri())
+    answer, mistakes = page.locator(".cnb-demo output"), 0
+    for sprite in page.locator(".cnb-demo .choices button").all():
+        sprite.click()
+        before = answer.inner_text()
+        mistakes += "wrong" in before
+        for truth in page.locator(".cnb-demo .true").all():
+            truth.click()
+        assert "right" in answer.inner_text()
+        page.click(".cnb-demo .undo")
+        assert answer.inner_text() == before
+    assert mistakes >= 2
+
+
+def test_every_link_within_the_site_leads_to_a_file_and_an_anchor(book_site):
+    read = {name: (book_site / f"{name}.html").read_text(encoding="utf-8") for name in PAGES}
+    texts = {book_site / f"{name}.html": html for name, html in read.items()}
+    anchors = {path: {"", *re.findall(r' id="([^"]+)"', html)} for path, html in texts.items()}
+    dead = []
+    for path, html in texts.items():
+        for name, anchor in re.findall(r'<a [^>]*?href="([^":#]*)#?([^":]*)"', html):
+            target = (path.parent / name).resolve() if name else path
+            if not target.is_file() or unquote(anchor) not in anchors.get(target, {anchor}):
+                dead.append(f"{path.name}: {name}#{anchor}")
+    assert dead == []
+    for name in CHAPTERS:
+        assert f'href="notebooks/{name}.ipynb"' in read[name]
+
+
+def test_the_api_page_has_every_public_name_and_leads_to_the_chapters_and_back(page, book_site):
+    page.goto((book_site / "reference" / "api.html").as_uri())
+    entries = set(page.eval_on_selector_all("dt.sig", "all => all.map(each => each.id)"))
+    for part in conceptnb.__all__:
+        names = importlib.import_module(f"conceptnb.{part}").__all__
+        assert {f"conceptnb.{part}.{name}" for name in names} <= entries
+    assert not re.search(
+        r"0x[0-9a-f]{6}|<(function|class|factory)|_Supports", page.inner_text("main")
+    )
+    assert "concept_sizes: Sequence[int]" in page.text_content("[id='conceptnb.models.CBM']")
+    entry = page.locator("dl.py:has(a[href*='#listing-'])").first
+    name = entry.locator("dt").first.get_attribute("id")
+    entry.locator("a[href*='#listing-']").first.click()
+    page.locator(f".cnb-api a[href*='#{name}']").first.click()
+    page.wait_for_url(f"**/api.html#{name}*")
+
+
+def test_on_a_phone_the_contents_close_after_a_jump(page, sample_site):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto((sample_site / "01_sample.html").as_uri())
+    page.locator(".secondary-toggle:visible").click()
+    link = page.locator(".bd-sidebar-secondary a", has_text="Exercises")
+    link.click()
+    expect(link).to_be_hidden()
+    expect(page.locator("#exercises > h2")).to_be_in_viewport()
 
 
 def test_the_menu_opens_on_a_phone(page, sample_site):
