@@ -75,6 +75,15 @@ def test_the_chapters_run_with_the_notebooks_extra_or_in_colab():
     assert "ipywidgets" in lacking(modules, "conceptnb")
 
 
+def test_neither_extra_would_replace_a_package_of_colabs():
+    lines = (own_book() / "tests/notebooks/colab.txt").read_text(encoding="utf-8").splitlines()
+    colab = dict(line.split("==") for line in lines if not line.startswith("#"))
+    wanted = [r for e in ("", "data", "notebooks", "colab") for r in needs("conceptnb", e)]
+    shared = [each for each in wanted if each.name in colab]
+    assert {"ipykernel", "ipywidgets", "numpy"} <= {each.name for each in shared}
+    assert [each for each in shared if colab[each.name] not in each.specifier] == []
+
+
 def test_the_commands_run_with_their_extras():
     running = code(lambda path: path.parent.name == "publish" and path.stem not in BOOK_ONLY)
     assert lacking(imports(running), "conceptnb[notebooks]") == set()
