@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from conceptnb.tools.publish import execute, notebook, site
+from conceptnb.tools.publish import execute, needs, notebook, site
 from conceptnb.tools.publish.project import find_chapters, find_root
 
 
@@ -14,6 +14,9 @@ def main() -> None:
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for path in find_chapters(root):
+            if line := needs.unmet_need(path):
+                print(f"| {path.stem} | Skipped: {line} | | |")
+                continue
             run = execute.plan(path, {"profile": "smoke", "device": "cpu"}, root, Path(scratch))
             execute.execute(run)
             smoke, laptop = (notebook.record(notebook.read(each)) for each in (run.target, path))

@@ -6,7 +6,7 @@ Everything shown here reads the same in JupyterLab and on the site, where there 
 from conceptnb.teaching.bookkeeping import confirm, glue, text_checks
 from conceptnb.teaching.chapter import setup
 from conceptnb.teaching.exercises import exercise, expect
-from conceptnb.teaching.figures import show, show_claim, show_source, show_table
+from conceptnb.teaching.figures import show, show_claim, show_photographs, show_source, show_table
 from conceptnb.teaching.plots import image_grid, mark_live, one_legend, plot_seeds
 from conceptnb.teaching.sliders import slider
 from conceptnb.teaching.style import colour
@@ -24,6 +24,7 @@ __all__ = [
     "setup",
     "show",
     "show_claim",
+    "show_photographs",
     "show_source",
     "show_table",
     "slider",

@@ -10,7 +10,7 @@ import pandas as pd
 from conceptnb.teaching import outputs
 from conceptnb.teaching.pictures import encode
 
-__all__ = ["show", "show_claim", "show_source", "show_table"]
+__all__ = ["show", "show_claim", "show_photographs", "show_source", "show_table"]
 
 
 def show(figure: Any, *, caption: str, alt: str) -> None:
@@ -25,6 +25,21 @@ def show(figure: Any, *, caption: str, alt: str) -> None:
     image = outputs.image(outputs.data_uri(png), alt, width, pixelated=pixelated)
     bundle = {"text/html": outputs.figure(image, caption, "figure"), "text/plain": f"[{alt}]"}
     outputs.emit("figure", bundle, width=width)
+
+
+def show_photographs(figure: Any, *, caption: str, alt: str) -> None:
+    """Like ``show``, for pictures that are not ours to publish. They get no number.
+
+    The reader who runs the cell sees them. ``conceptnb run`` stores a notice in their place.
+    """
+    outputs.require_text(caption=caption, alt=alt)
+    png, width, pixelated = encode(figure)
+    image = outputs.image(outputs.data_uri(png), alt, width, pixelated=pixelated)
+    text = f"The book stores none. Run this cell in the notebook to see them. {alt}"
+    instead = outputs.notice("todo", "Photographs.", text)
+    instead["text/html"] = outputs.figure(instead["text/html"], caption, "photographs")
+    bundle = {"text/html": outputs.figure(image, caption, "photographs"), "text/plain": f"[{alt}]"}
+    outputs.emit("photographs", bundle, instead=instead)
 
 
 def show_table(table: Any, *, caption: str, formats: str | Mapping[str, str] = ".2f") -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from conceptnb.data.downloads import cache
+from conceptnb.data.downloads.carrying import find_packed, unpack
 from conceptnb.data.downloads.celeba_files import convert_celeba
 from conceptnb.data.downloads.cells_files import convert_cells
 from conceptnb.data.downloads.convert import convert_grid, convert_mnist
@@ -117,6 +118,8 @@ def _convert(source: Source, paths: Sequence[Path], *, verify: bool) -> None:
         convert_grid(source, paths[0], verify=verify)
     elif source.name == "celeba":
         convert_celeba(source, paths[0], verify=verify)
+    elif source.name == "cells" and (packed := find_packed(paths[0])):
+        unpack(packed)
     elif source.name == "cells":
         convert_cells(source, paths[0], verify=verify)
     else:

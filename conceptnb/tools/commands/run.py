@@ -64,13 +64,19 @@ def main(args: argparse.Namespace) -> None:
         raise ConceptnbError(f"--timeout must be at least 1 second; got {args.timeout}.")
 
     from conceptnb.devices import pick_device
-    from conceptnb.tools.publish import execute, notebook, prose
+    from conceptnb.tools.publish import execute, needs, notebook, prose
 
     if args.text_only:
         for path in chapters:
             _report(path, execute.refill(path), "text updated")
         return
     pick_device(parameters["device"])
+    for path in list(chapters):
+        if line := needs.unmet_need(path):
+            if args.chapters:
+                raise ConceptnbError(line)
+            print(f"Skipped: {line}", flush=True)
+            chapters.remove(path)
     folder, out = writable(working_folder(root)), args.out and writable(args.out)
     false = []
     for run in [execute.plan(path, parameters, folder, out) for path in chapters]:

@@ -11,6 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="made if it does not exist")
     add("--route", metavar="NAME", help="90-minutes, 3-hours or 2-days (default: every chapter)")
+    add("--cells", action="store_true", help="also copy the converted cells, for chapter 13")
     add("--force", action="store_true", help="also overwrite the files that someone has changed")
 
 
@@ -25,7 +26,7 @@ def main(args: argparse.Namespace) -> None:
     chapters = find_chapters(root) if args.route is None else find_route(root, args.route)
     if not chapters:
         raise ConceptnbError(f"There are no chapters in {root / 'notebooks'}. Restore them.")
-    if changed := export(root, out, chapters, force=args.force):
+    if changed := export(root, out, chapters, force=args.force, cells=args.cells):
         fate = "were overwritten" if args.force else "were kept (--force overwrites them)"
         print(f"These had been changed, and {fate}:", *changed, sep="\n  ")
     print(f"Open {(out / 'index.html').as_uri()}")

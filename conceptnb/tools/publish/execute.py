@@ -24,7 +24,7 @@ from conceptnb.tools.publish import prose
 from conceptnb.tools.publish.measure import describe_hardware, measuring
 from conceptnb.tools.publish.method_code import method_digests
 from conceptnb.tools.publish.pace import measure_pace
-from conceptnb.tools.publish.tidy import fold, tidy
+from conceptnb.tools.publish.tidy import fold, tidy, withhold_photographs
 
 __all__ = ["Run", "execute", "plan", "refill"]
 
@@ -123,6 +123,7 @@ def refill(path: Path) -> list[str]:
     """After an edit to the text alone: write the stored run's values into it, executing nothing."""
     notebook = nb.read(path)
     nb.require_outputs(notebook, path.stem)
+    withhold_photographs(notebook)
     fold(notebook)
     notes = prose.fill(notebook)
     nb.write(notebook, path)

@@ -28,8 +28,17 @@ def tidy(notebook: NotebookNode, folder: Path) -> list[str]:
         cell.outputs = _merge_streams([output for output in cell.outputs if _is_kept(output)])
         for output in cell.outputs:
             _clean(output, folder)
+    withhold_photographs(notebook)
     fold(notebook)
     return list(dict.fromkeys(stderr))
+
+
+def withhold_photographs(notebook: NotebookNode) -> None:
+    """Replace what ``show_photographs`` drew by the notice that came with it."""
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        if kind_of(output) == "photographs":
+            output.data = output.metadata.conceptnb.instead
+            output.metadata = from_dict({"conceptnb": {"kind": "withheld"}})
 
 
 def _is_kept(output: NotebookNode) -> bool:

@@ -6,6 +6,8 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+from conceptnb.data.downloads.carrying import pack
+from conceptnb.data.downloads.official import open_official
 from conceptnb.tools.publish import notebook as nb
 from conceptnb.tools.publish import site
 from conceptnb.tools.publish.handouts import write_handouts
@@ -16,15 +18,19 @@ from conceptnb.tools.publish.updating import read_manifest, update
 __all__ = ["export"]
 
 
-def export(root: Path, out: Path, chapters: Sequence[Path], *, force: bool = False) -> list[str]:
+def export(
+    root: Path, out: Path, chapters: Sequence[Path], *, force: bool = False, cells: bool = False
+) -> list[str]:
     """Write a kit to ``out``, with notebooks of ``chapters``. Return the files that were changed.
 
     What someone has changed stays as it is, unless ``force``. The kit is made in a private folder
-    first, so a fault in the book changes nothing.
+    first, so a fault in the book changes nothing. ``cells`` adds the converted photographs.
     """
     earlier, every = read_manifest(out), find_chapters(root)
     with tempfile.TemporaryDirectory(prefix="conceptnb-") as scratch:
         stage = Path(scratch).resolve()
+        if cells:
+            pack(open_official("cells"), stage / "data" / "cells")
         write_handouts(root, chapters, stage)
         site.build(root, stage / "site")
         write_slides(every, stage / "slides")

@@ -159,3 +159,22 @@ def test_a_text_that_fails_on_every_machine_fails_the_run_that_stores_it(
     assert main(["run"]) == 1
     assert "01_tiny fails its checks" in capsys.readouterr().err
     assert nb.record(nb.read(path))  # the work is not lost
+
+
+def test_a_chapter_without_its_data_is_skipped_unless_named(
+    write_chapter, fails, capsys, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CONCEPTNB_DATA", str(tmp_path))
+    needy, other = write_chapter("1 / 0"), write_chapter("1", name="02_other")
+    notebook = nb.read(needy)
+    nb.add_tag(notebook.cells[1], "needs:cells")
+    nb.write(notebook, needy)
+    before = needy.read_bytes()
+    line = fails("run", "02", "01").removeprefix("conceptnb: ")
+    assert line.startswith("01_tiny needs the cells data. Run `conceptnb data download cells`")
+    assert line.count("\n") == 1
+    assert not nb.record(nb.read(other))
+    assert main(["run"]) == 0
+    assert f"Skipped: {line}" in capsys.readouterr().out
+    assert nb.record(nb.read(other))
+    assert needy.read_bytes() == before

@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from conceptnb.data.downloads import cache, carrying
 from conceptnb.errors import ConceptnbError
 from conceptnb.tools import cli
 from conceptnb.tools.publish import notebook as nb
@@ -182,3 +184,16 @@ def test_a_routes_run_time_is_made_from_its_chapters_stored_runs(export, root):
     table = routes.run_times(root).replace("&nbsp;", " ")
     assert "| **one day** | 1 min 15 s | 30 s | 2.0 GB |" in table
     assert "02_other.ipynb) | 25 s | 9 s | 0.5 GB |" in table
+
+
+def test_the_kit_carries_the_cells_when_asked(export, fails, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONCEPTNB_DATA", str(tmp_path / "teacher"))
+    assert "conceptnb data download cells" in fails("workshop", export.out, "--cells")
+    assert not export.out.exists()
+    with cache.locked("cells"), cache.staged("cells", verified=True) as folder:
+        for name in carrying.FILES:
+            np.save(folder / name, np.arange(3))
+    export("--cells")
+    monkeypatch.setenv("CONCEPTNB_DATA", str(tmp_path / "student"))
+    assert cli.main(["data", "import", "cells", str(export.out)]) == 0
+    assert cache.entry("cells").table("kinds").tolist() == [0, 1, 2]
