@@ -29,6 +29,7 @@ METHODS = {
     "Ada-GVAE": (GREEN, "D"),
     "Ada-ML-VAE": (WINE, "X"),
     "GlanceNet": (VERMILION, "D"),
+    "CG-VAE": (WINE, "s"),
     "black box": (INK, "X"),
     "chance": (GREY, "_"),
 }
