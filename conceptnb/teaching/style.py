@@ -18,8 +18,8 @@ MARKERS = "os^DvPX<"
 # Methods that share a colour never share a marker.
 METHODS = {
     "CBM": (BLUE, "o"),
-    "independent": (SKY, "v"),
-    "sequential": (INDIGO, "s"),
+    "independent": (GREEN, "v"),
+    "sequential": (ORANGE, "^"),
     "joint": (BLUE, "o"),
     "CBNM": (BLUE, "o"),
     "CME": (ORANGE, "s"),
