@@ -9,6 +9,7 @@ the label. The tables print as Markdown. FOLDER holds WBCAtt's pbc_attr_v1_*.csv
 """
 
 import argparse
+import sys
 import time
 from collections import Counter, defaultdict
 from functools import partial
@@ -125,22 +126,29 @@ def measure(kind, seeds):
         covered["paired difference"] += row.difference_low <= gap <= row.difference_high
         covered["task_leakage, clean"] += covers(first["task_leakage"], 0)
         covered["concept_leakage, leaky"] += covers(second[cheap[2]], mixed[cheap[2]].value)
+    print(dict(outcomes), covered, file=sys.stderr, flush=True)
     return outcomes, covered
 
 
 def other_intervals(seeds):
-    """The remaining scores on clean per-image tables, and task leakage where theory gives it."""
+    """The remaining scores on clean per-image tables, and task leakage where theory gives it.
+
+    Some estimators drift with the number of rows, so their mean at this size is a second target.
+    """
     names = [name for name in SCORES if name not in TESTS]
     whole = run(next(tables(10**6, LARGE, per_image)), 0, names).scores
-    covered = Counter()
+    found = defaultdict(list)
     for seed in seeds:
         for name, score in run(next(tables(seed, ROWS, per_image)), seed, names).scores.items():
-            covered[name] += covers(score, whole[name].value)
+            found[name, whole[name].value].append(score)
         true, hidden, noise = np.random.default_rng(seed).normal(size=(3, ROWS))
         options = {"scores": ["task_leakage"], "seed": seed, "progress": False}
         score = audit(true + hidden + noise, true, true + hidden, **options).scores["task_leakage"]
-        covered["task_leakage of 0.25"] += covers(score, 0.25)
-    return covered
+        found["task_leakage", 0.25].append(score)
+    for (name, value), scores in found.items():
+        mean = np.mean([score.value for score in scores])
+        counts = [sum(covers(score, target) for score in scores) for target in (value, mean)]
+        yield name, f"{value:.3f}", counts[0], f"{mean:.3f}", counts[1]
 
 
 def show(heads, rows):
@@ -184,7 +192,7 @@ def main():
     heads = list(next(iter(found.values()))[1])
     show(["Table", *heads], [[name, *covered.values()] for name, (_, covered) in found.items()])
     if not args.kinds:
-        show(["Score", "Covered"], other_intervals(seeds).items())
+        show(["Score", "True value", "Covered", "Mean", "Covered"], other_intervals(seeds))
     print(f"{time.process_time():.0f} s of CPU time.")
     return int(failed)
 
