@@ -23,6 +23,7 @@ CASES = {
     "small-x10": (100_000, 20, 10, None),
     "cub": (6_000, 112, 200, 180),
     "cub-x10": (60_000, 112, 200, None),
+    "text": (1_000_000, 2, 500, 600),  # the label and one concept are text, with that many classes
 }
 MEMORY = 2e9
 
@@ -36,6 +37,15 @@ def write(path, rows, concepts, classes):
     columns = {f"pred_c{at}": column for at, column in enumerate(expit(logits).T.round(6))}
     columns |= {f"true_c{at}": column for at, column in enumerate(true.T.astype(int))}
     pd.DataFrame(columns | {"y": label}).to_csv(path, index=False)
+
+
+def write_text(path, rows, _, classes):
+    rng, names = np.random.default_rng(0), np.array([f"kind {at}" for at in range(classes)])
+    kind, other, label = names[rng.integers(classes, size=(3, rows))]
+    red, (is_right, follows) = rng.integers(2, size=rows), rng.random((2, rows)) < 0.8
+    columns = {"pred_kind": np.where(is_right, kind, other), "pred_red": red + rng.random(rows)}
+    columns |= {"true_kind": kind, "true_red": red, "y": np.where(follows, kind, label)}
+    pd.DataFrame(columns).round(4).to_csv(path, index=False)
 
 
 def measure(path):
@@ -59,14 +69,16 @@ def main(names):
     for name in names or CASES:
         *shape, budget = CASES[name]
         with tempfile.TemporaryDirectory() as folder:
-            write(path := Path(folder) / "outputs.csv", *shape)
+            path = Path(folder) / "outputs.csv"
+            (write_text if name == "text" else write)(path, *shape)
             report, taken[name], peak = measure(path)
         base = name.removesuffix("-x10")
         budget = budget or 10 * taken.get(base, CASES[base][3])
-        failed |= taken[name] > budget or peak > MEMORY
+        memory = 2 * MEMORY if name == "text" else MEMORY
+        failed |= taken[name] > budget or peak > memory
         print(
             f"{name}: {shape[0]:,} rows × {shape[1]} concepts, {shape[2]} classes: "
-            f"{taken[name]:.1f} s of {budget:.0f} s, {peak / 1e9:.2f} GB of {MEMORY / 1e9:.0f} GB, "
+            f"{taken[name]:.1f} s of {budget:.0f} s, {peak / 1e9:.2f} GB of {memory / 1e9:.0f} GB, "
             f"{len(report['scores'])} scores. {report['verdict']}.",
             flush=True,
         )

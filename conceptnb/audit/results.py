@@ -30,9 +30,7 @@ class Results:
     missing: dict[str, int]  # empty cells, for each column that has any
     notes: list[str]
     source: str = ""  # the file's name
-    not_tested: list[str] = field(
-        default_factory=list
-    )  # leaks that this table cannot show, and why
+    not_tested: list[str] = field(default_factory=list)  # leaks that it cannot show, and why
     signature: str = ""  # the same for tables whose rows have the same annotations and groups
 
     @property

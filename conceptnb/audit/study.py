@@ -102,7 +102,7 @@ class Study:
 
     def sample(self, rows: np.ndarray, most: int) -> Self:
         """Some of the rows of a mask, in a random order that keeps each group together."""
-        rng = np.random.default_rng(self.seed)
+        rng = np.random.default_rng([self.seed, 1])  # with the folds' stream, it would undo them
         chosen = rng.permutation(np.flatnonzero(rows))[:most]
         if self.is_grouped:
             group = codes(self.units[chosen])

@@ -205,3 +205,8 @@ def test_the_shortcut_equals_refitting_without_each_row_or_group_and_block(rng, 
     expected = [1 - error(*blocks) / error(kept) for kept in blocks[::-1]]
     shares = unique_shares(y, blocks, [np.full(25, True)] * 2, groups, seed=0)[0]
     assert shares[0] == pytest.approx(expected, abs=0.002)
+
+
+def test_classes_that_alternate_down_the_table_are_still_in_every_fold():
+    label = np.arange(100) % 2
+    assert audit(label, label=label, scores=["task_accuracy"]).scores["task_accuracy"].value == 1

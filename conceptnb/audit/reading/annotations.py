@@ -6,9 +6,10 @@ import pandas as pd
 from conceptnb.audit.concepts import Predicted
 from conceptnb.audit.limits import MAX_CLASSES
 from conceptnb.audit.reading.table import Log, listed
+from conceptnb.metrics.columns import standardised
 from conceptnb.metrics.truth import FEW, Truth
 
-__all__ = ["truth_for", "without_gap_codes"]
+__all__ = ["is_quantity", "truth_for", "without_gap_codes"]
 
 LIKELY = (-9999, -999, -100, -99, -9, -1)  # as marks of a gap
 
@@ -62,17 +63,40 @@ def is_value(column: pd.Series, code: int, concept: Predicted | None) -> bool:
     return said.min() < 0 and marked.mean() < lowest.mean() - 2 * error
 
 
-def truth_for(column: pd.Series, concept: Predicted | None, log: Log, *, is_label: bool) -> Truth:
-    """Many whole numbers are classes if they repeat, in a label or a concept predicted as such."""
+def truth_for(
+    column: pd.Series, concept: Predicted | None, log: Log, *, is_coded: bool = False
+) -> Truth:
+    """Many whole numbers are classes if they repeat, and are ``is_coded`` or predicted as such."""
     most = FEW if concept is None else max(FEW, concept.width + 1)
     is_plain = concept is not None and not concept.classes and column.dtype != "category"
-    if is_label or (concept and is_plain and np.mean(column == concept.values[:, 0]) > 0.5):
+    if is_coded or (concept and is_plain and np.mean(column == concept.values[:, 0]) > 0.5):
         most = min(MAX_CLASSES, max(most, column.count() // 2))
     truth = Truth.of(column, most)
-    if column.dtype != "category" and (column.dropna() % 1 == 0).all() and column.nunique() > FEW:
+    if has_many_whole_numbers(column):
         start = f"The {column.nunique():,} whole numbers in `{truth.name}` are read as"
         if not truth.classes:
             log.notes.append(f"{start} a quantity. If they are classes, write them as text.")
-        elif is_label:
+        elif is_coded:
             log.notes.append(f"{start} classes. If they measure a quantity, add 0.5 to them.")
     return truth
+
+
+def has_many_whole_numbers(column: pd.Series) -> bool:
+    return (
+        column.dtype != "category" and (column.dropna() % 1 == 0).all() and column.nunique() > FEW
+    )
+
+
+def is_quantity(label: pd.Series, predicted: list[Predicted]) -> bool:
+    """Ages, or species' numbers? A quantity's eighths explain the concepts as its values do."""
+    if not has_many_whole_numbers(label):
+        return False
+    rows = np.flatnonzero(label.notna())[:: 1 + label.count() // 5000]
+    z, y = standardised(np.hstack([c[rows].values for c in predicted])), label.to_numpy()[rows]
+
+    def explained(classes: np.ndarray) -> np.ndarray:
+        left = z - pd.DataFrame(z).groupby(classes).transform("mean").to_numpy()
+        return z.var(axis=0) - (left**2).sum(axis=0) / max(1, len(z) - len(set(classes)))
+
+    coarse = explained(pd.qcut(y, 8, labels=False, duplicates="drop"))
+    return coarse.max() > 30 / len(z) and coarse.sum() > 0.5 * explained(y).sum()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from conceptnb.audit.concepts import Predicted, as_chance
 from conceptnb.audit.limits import MAX_CLASSES, MAX_CONCEPTS, MIN_ROWS, AuditError
-from conceptnb.audit.reading.annotations import truth_for, without_gap_codes
+from conceptnb.audit.reading.annotations import is_quantity, truth_for, without_gap_codes
 from conceptnb.audit.reading.cells import clean, identifiers, unpacked
 from conceptnb.audit.reading.one_hot import OneHot, class_names, merged, one_hot_groups
 from conceptnb.audit.reading.pairing import by_name, by_values, joined, named_classes
@@ -49,7 +49,8 @@ def prepare(
     predicted, true = concepts_of(columns["concepts"], columns.get("factors", []), missing, log)
     label = answers = None
     if "label" in columns:
-        label, answers = label_of(columns["label"], columns.get("prediction", []), missing, log)
+        said = columns.get("prediction", [])
+        label, answers = label_of(columns["label"], said, predicted, missing, log)
     shifted = shift_marks(columns["shifted"][0]) if "shifted" in columns else None
     study = Study(predicted, true, label, answers, shifted, np.flatnonzero(kept), False, seed)
     if "group" not in tables:
@@ -89,7 +90,7 @@ def concepts_of(
     factors = varying(factors, log)
     predicted = by_name(singles, [str(column.name) for column in factors])
     mates = likely_partners(singles, factors)
-    true = [truth_for(c, m, log, is_label=False) for c, m in zip(factors, mates, strict=True)]
+    true = [truth_for(c, m, log) for c, m in zip(factors, mates, strict=True)]
     predicted = by_values(predicted, true)
     for place, concept in enumerate(predicted):
         if (at := concept.partner) is not None:
@@ -129,7 +130,11 @@ def with_one_hot(
 
 
 def label_of(
-    columns: list[pd.Series], said: list[pd.Series], missing: Sequence[object] | None, log: Log
+    columns: list[pd.Series],
+    said: list[pd.Series],
+    predicted: list[Predicted],
+    missing: Sequence[object] | None,
+    log: Log,
 ) -> tuple[Truth, np.ndarray | None]:
     """The true label, and the model's own answers in the same terms."""
     column = columns[0]
@@ -148,7 +153,9 @@ def label_of(
     answer = answer_of(said) if said else None
     (column,) = without_gap_codes([column], [answer], log, guess=missing is None)
     log.count_gaps([column])
-    label = truth_for(varying([column], log)[0], answer, log, is_label=True)
+    (column,) = varying([column], log)
+    is_coded = len(columns) > 1 or not is_quantity(column, predicted)
+    label = truth_for(column, answer, log, is_coded=is_coded)
     if answer is None:
         return label, None
     if len(said) == 1 and said[0].dtype != "category" and (said[0].dropna() % 1 != 0).any():

@@ -62,7 +62,11 @@ class Comparison:
             "reports": {name: report.to_dict() for name, report in self.reports.items()},
             "comparison": finite(self._rows()),
             "spread": {
-                score: {"mean": float(np.mean(values)), "sd": float(np.std(values, ddof=1))}
+                score: {
+                    "mean": float(np.mean(values)),
+                    "sd": float(np.std(values, ddof=1)),
+                    "caveat": ", ".join(sorted({row["caveat"] for row in rows} - {""})),
+                }
                 for score, rows in self._by_score().items()
                 if len(values := [row["value"] for row in rows]) > 1
             },

@@ -31,6 +31,10 @@ QUESTIONS = {
     "ctl": "Does each alone say more about the label than its truth? Best: 0.",
     "icl": "Do they say more about each other than the true ones? Best: 0.",
 }
+LEGEND = (
+    "The dot is the value, the bar its interval and the grey tick its baseline. The scores from "
+    "alignment down drift with the number of rows, so compare them only at equal sizes."
+)
 CAVEAT = (
     "The audit sees only the columns that it was given. It assumes that rows or groups are "
     "independent, that the model was not trained on them, and that the annotations are right. A "
@@ -173,8 +177,7 @@ def document(report: Results) -> str:
 
 
 def body(report: Results) -> str:
-    legend = "<p>The dot is the value, the bar its interval and the grey tick its baseline.</p>"
-    sections = [("Scores", legend + scores(report, explained=True))]
+    sections = [("Scores", f"<p>{LEGEND}</p>" + scores(report, explained=True))]
     sections += [(name, f"<p>{text}</p>{picture}") for name, text, picture in plots(report)]
     gaps = [f"`{name}`: {count:,}" for name, count in report.missing.items()]
     methods = [

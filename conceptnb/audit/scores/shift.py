@@ -1,13 +1,13 @@
 """Leakage against coverage: GlanceNets' test, on the rows that are marked as shifted."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from conceptnb import metrics
 from conceptnb.audit.limits import MIN_GROUPS, MIN_ROWS, SAMPLE
-from conceptnb.audit.scores.intervals import Estimate
+from conceptnb.audit.scores.intervals import Estimate, of_mean
 from conceptnb.audit.study import Skip, Study, Unfit
 from conceptnb.metrics.columns import one_hot, standardised
 from conceptnb.metrics.probes import blend, experts
@@ -38,7 +38,7 @@ def shift_leakage(study: Study) -> dict[str, Estimate]:
         raise Unfit(f"`{label.name}` needs 2 or more classes that repeat in the shifted rows")
     answers = probe(moved.latents, y, moved)
     score, guessing = metrics.leakage(answers, y), 1 / (y.max() + 1)
-    reach = (mean_interval((answers == y) * 1.0, moved.groups)[2] - score.accuracy) / (1 - guessing)
+    errors = of_mean((answers == y) / (1 - guessing), moved)
 
     distance, threshold = strangeness(moved.latents, usual)
     place = (distance.argsort(kind="stable").argsort() + 1) / len(y)
@@ -47,16 +47,19 @@ def shift_leakage(study: Study) -> dict[str, Estimate]:
         for share in (step / 10 for step in range(11))
     ]
     gated = metrics.leakage(answers, y, distance <= threshold)
-    details = {
+    details: dict[str, Any] = {
         "accuracy": score.accuracy,
         "curve": curve,
         "gate": {"coverage": gated.coverage, "value": gated.value, "unshifted_coverage": KEPT},
         **against_truth(moved, y, answers),
     }
     estimator = f"a probe's held-out {score.estimator}" + ", at the median" * (not label.classes)
-    low, high = max(0, score.value - reach), min(1, score.value + reach)
-    estimate = Estimate(score.value, estimator, low, high, score.floor, "commonest label", len(y))
-    return {"leakage": replace(estimate, details=details)}
+    low, high = max(0, score.value - errors.reach), min(1, score.value + errors.reach)
+    if low > score.floor and not details.get("flagged") and details.get("true_accuracy", 1) > 0.95:
+        why = "all but determine the label" if "flagged" in details else "are not annotated"
+        details["not_tested"] = [f"leakage on the shifted rows, whose true concepts {why}"]
+    rest = score.floor, "commonest label", len(y), details, "", errors
+    return {"leakage": Estimate(score.value, estimator, low, high, *rest)}
 
 
 def probe(x: np.ndarray, y: np.ndarray, study: Study) -> np.ndarray:
