@@ -48,8 +48,11 @@ def leakage(predicted: ArrayLike, labels: ArrayLike, accepted: ArrayLike | None 
     if not np.isin(keep, (0, 1)).all():
         raise ValueError("accepted must hold True or False for each row.")
     counts = label_counts(true)
-    if is_text(answers) != is_text(true) or not np.isin(answers, true).all():
-        raise ValueError("predicted must hold classes that occur in labels, not scores.")
+    if is_text(answers) != is_text(true) or not np.isin(answers[keep == 1], true).all():
+        raise ValueError(
+            "predicted must hold classes that occur in labels, not scores. If −1 marks a gate's "
+            "refusals, give accepted=predicted != -1."
+        )
     chance, correct = 1 / len(counts), answers == true
 
     def score(accuracy: float) -> float:

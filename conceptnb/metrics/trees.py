@@ -50,6 +50,9 @@ def dci(
     latents, columns = latents_and_factors(z, factors)
     varies = varying(columns, at_least=2)
     unseen = None if test is None else held_out(test, latents, columns)
+    # Trees take values within 1e-7 as equal. Scaling up by a power of two rounds nothing.
+    scale = 2.0 ** -min(0, np.frexp(np.ptp(latents, axis=0).max())[1])
+    latents, unseen = latents * scale, unseen and (unseen[0] * scale, unseen[1])
     importance = np.zeros((latents.shape[1], len(columns)))
     classifier, regressor, description = ensembles(estimator, len(latents), importance.size, seed)
     on_train, on_test = [], []

@@ -170,3 +170,10 @@ def test_the_celeba_variant():
 def test_the_metrics_do_not_import_torch():
     check = "import sys, conceptnb.metrics; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_dci_does_not_depend_on_the_latents_units():
+    rng = np.random.default_rng(0)
+    factors = rng.integers([2, 3], size=(300, 2))
+    z = factors + 0.2 * rng.normal(size=factors.shape)
+    assert metrics.dci(1e-9 * z, factors).value == pytest.approx(metrics.dci(z, factors).value, 0.01)

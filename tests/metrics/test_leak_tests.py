@@ -47,3 +47,11 @@ def test_a_gap_is_not_taken_for_a_class(normal):
 def test_columns_need_their_true_concepts(normal):
     with pytest.raises(ValueError, match="own must give each of the 4"):
         metrics.concept_leakage(normal.T, normal[:2].T)
+
+
+def test_a_gates_refusals_count_as_guesses():
+    labels = np.arange(100) % 2
+    said = np.where(np.arange(100) < 50, labels, -1)
+    with pytest.raises(ValueError, match="accepted="):
+        metrics.leakage(said, labels)
+    assert metrics.leakage(said, labels, said != -1).value == 0.5
