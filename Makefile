@@ -1,9 +1,10 @@
 # `make book` builds the site in _build/html, and `make test` runs every check.
 # Each first creates .venv and installs the tested versions in constraints.txt.
 PYTHON ?= python3
+DEVICE ?= cuda
 BIN := .venv/bin
 
-.PHONY: book test lint lab pins
+.PHONY: book test lint lab gpu pins
 
 book: .venv/installed-book
 	$(BIN)/conceptnb build
@@ -19,6 +20,10 @@ lint: .venv/installed-dev
 
 lab: .venv/installed-book
 	$(BIN)/jupyter lab
+
+# Test, run and time the book on this machine's GPU, and record that on the speed page.
+gpu: .venv/installed-dev
+	$(BIN)/python benchmarks/gpu.py --device $(DEVICE)
 
 # Record the versions in .venv as the tested ones.
 pins:

@@ -122,6 +122,7 @@ def test_each_method_learns_on_a_gpu(method, option):
     build, loss = METHODS[method]
     examples = noise((1, 64, 64))
     model = build(examples.image_shape, seed=0)
-    curve = train(model, loss, examples, Recipe(steps=60, **option), seed=0, progress=False)
+    options = {"seed": 0, "device": torch.accelerator.current_accelerator(), "progress": False}
+    curve = train(model, loss, examples, Recipe(steps=60, **option), **options)
     assert not next(model.parameters()).is_cpu
     assert curve.loss.iloc[-1] < curve.loss.iloc[1]
