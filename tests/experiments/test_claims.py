@@ -148,6 +148,7 @@ def test_other_data_and_networks_answer_the_second_question_and_refute_nothing(j
     ]
     number = judge(Below(A, 0.5), is_number=True)
     assert (number.verdict, number.elsewhere[0].note) == (NOT_RUN, "not the paper's network")
+    assert (number.findings, number.in_setting) == (number.elsewhere, ())
 
 
 def test_every_assertion_of_a_claim_needs_a_part_that_counts(judge):
@@ -290,6 +291,7 @@ def test_all_22_claims_have_rules_that_fit_the_laptop_grids():
     found = all_claims()
     assert [one.id for one in found] == ids
     for one in found:  # only the real MPI3D is in no laptop grid
-        labels = [part.label for part in RECORDS[one.id].parts if "MPI3D" not in part.label]
+        parts = [*RECORDS[one.id].parts, *RECORDS[one.id].further]
+        labels = [part.label for part in parts if "MPI3D" not in part.label]
         assert sorted(one.parts.index) == sorted(labels)
         assert bool(one.would_take) == (one.verdict in (UNSURE, NOT_RUN))

@@ -40,7 +40,7 @@ def test_the_paper_profile_uses_official_data_and_the_papers_networks(name):
 
 
 def test_every_part_of_every_claim_counts_or_says_why_not():
-    parts = [(each.id, part) for each in all_claims() for part in each.findings + each.elsewhere]
+    parts = [(each.id, part) for each in all_claims() for part in each.findings + each.further]
     assert len({name for name, _ in parts}) == 22
     for name, part in parts:
         assert part.counts or part.note, name

@@ -96,14 +96,14 @@ def card(claim: Any) -> str:
         paragraph(f"{claim.paper}, {claim.where}.", claim.reading.reported),
         paragraph("We measure:", claim.reading.measured),
         paragraph("Does it hold in the paper's setting?", f"{claim.headline}."),
-        *(row(found, claim.reading.is_score) for found in claim.findings),
+        *(row(found, claim.reading.is_score) for found in claim.in_setting),
     ]
     if claim.elsewhere:
         body.append(paragraph("Does it carry over?", f"{claim.carries_over}."))
         body += [row(found, claim.reading.is_score) for found in claim.elsewhere]
     if claim.would_take:
         body.append(paragraph("To decide it:", claim.would_take))
-    used = ", ".join(data_names(claim.findings + claim.elsewhere))
+    used = ", ".join(data_names(claim.findings + claim.further))
     basis = f"{claim.profile} profile · {used or 'nothing is stored'}"
     badge = f"{sign} {claim.verdict}" + " (an identity)" * claim.is_identity
     return (

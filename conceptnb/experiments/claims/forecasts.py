@@ -20,7 +20,11 @@ def forecast(stored: Claim, seeds: int) -> Claim:
     """
     if seeds < MIN_SEEDS:
         raise ConceptnbError(f"A verdict needs at least {MIN_SEEDS} seeds; got {seeds}.")
-    return replace(stored, findings=tuple(with_seeds(found, seeds) for found in stored.findings))
+    findings, further = (
+        tuple(with_seeds(found, seeds) for found in each)
+        for each in (stored.findings, stored.further)
+    )
+    return replace(stored, findings=findings, further=further)
 
 
 def with_seeds(found: PartResult, seeds: int) -> PartResult:

@@ -58,6 +58,28 @@ def alike(result: str) -> list[Part]:
     ]
 
 
+def leads(result: str) -> list[Part]:
+    options: dict[str, Any] = {"claimed": LEAD, "flaw": HALVES}
+    return [
+        Exceeds(*rivals(result, dataset), BETTER, label=f"{name}, {ESTIMATORS[result]}", **options)
+        for dataset, name in SYNTHETIC.items()
+    ]
+
+
+def high(result: str, dataset: str, aside: str = "") -> list[Part]:
+    return [
+        Above(
+            swept(result, dataset, method, [0.01]),
+            HIGH,
+            label=f"{SYNTHETIC[dataset]}, {NAMES[method]}, {ESTIMATORS[result]}",
+            about=method,
+            flaw=HALVES,
+            aside=aside,
+        )
+        for method in RIVALS
+    ]
+
+
 def variant(experiment: str, result: str, name: str) -> Group:
     label = f"{result} of {NAMES.get(name, f'GlanceNet with {name}')}"
     return Group(experiment, result, {"variant": name}, label)
@@ -95,7 +117,8 @@ RECORDS = [
         where="Fig. 3",
         reported="Comparable in 14 of 15 settings.",
         measured="Task accuracy, averaged over levels of supervision: GlanceNet minus the CBNM.",
-        parts=[*alike("task_accuracy"), *cells.alike("task_accuracy", SAME)],
+        parts=alike("task_accuracy"),
+        further=cells.alike("task_accuracy", SAME),
         would_take=FIGURE_3,
     ),
     Marconato(
@@ -109,20 +132,10 @@ RECORDS = [
         measured="Linear alignment, and DCI by trees, averaged over the levels of supervision: "
         "GlanceNet minus the CBNM.",
         parts=[
-            *(
-                Exceeds(
-                    *rivals(result, dataset),
-                    BETTER,
-                    claimed=LEAD,
-                    label=f"{name}, {estimator}",
-                    flaw=HALVES,
-                )
-                for dataset, name in SYNTHETIC.items()
-                for result, estimator in ESTIMATORS.items()
-            ),
+            *leads("alignment_weak_lasso"),
             Exceeds(*rivals("alignment", "celeba"), BETTER, label="CelebA", flaw=HALVES),
-            *cells.better_aligned(ESTIMATORS, BETTER, claimed=LEAD),
         ],
+        further=[*leads("dci"), *cells.better_aligned(ESTIMATORS, BETTER, claimed=LEAD)],
         would_take=FIGURE_3,
     ),
     Marconato(
@@ -132,19 +145,11 @@ RECORDS = [
         where="§5.1",
         reported="Very high for both models. The text gives no number.",
         measured="Linear alignment, and DCI by trees, at 1% supervision.",
-        parts=[
-            Above(
-                swept(result, dataset, method, [0.01]),
-                HIGH,
-                label=f"{name}, {NAMES[method]}, {estimator}",
-                about=method,
-                flaw=HALVES,
-                aside="not the paper's estimator" * (estimator == "trees"),
-            )
-            for dataset, name in SYNTHETIC.items()
-            for result, estimator in ESTIMATORS.items()
-            for method in RIVALS
-            if dataset != "mpi3d-like" or estimator == "linear"
+        parts=[part for dataset in SYNTHETIC for part in high("alignment_weak_lasso", dataset)],
+        further=[
+            part
+            for dataset in ("dsprites", "mpi3d-toy")
+            for part in high("dci", dataset, aside="not the paper's estimator")
         ],
         is_score=True,
         would_take=FIGURE_3,
@@ -171,8 +176,8 @@ RECORDS = [
         where="Fig. 4",
         reported="About 2% leakage, with about 15% of unseen digits let through.",
         measured="Leakage behind the gate; and the share of unseen digits that it lets through.",
-        parts=[
-            *gated("paper"),
+        parts=gated("paper"),
+        further=[
             *gated("squared", ", by squared error", aside="the gate as App. C prints it"),
             Below(
                 digits("glancenet", "constant_paper"),
@@ -218,8 +223,8 @@ RECORDS = [
         measured="The share of training images that pass both checks. This tests our code, and "
         "says nothing of new images.",
         parts=[
-            Above(sprites("glancenet", "training_acceptance"), 0.9, label="dSprites"),
             Above(digits("glancenet", "training_acceptance"), 0.9, label="MNIST"),
+            Above(sprites("glancenet", "training_acceptance"), 0.9, label="dSprites"),
         ],
         is_identity=True,
     ),
@@ -240,12 +245,12 @@ RECORDS = [
                 about=name,
             )
             for experiment, result, data in [
-                ("celeba", "alignment", "CelebA"),
                 ("opaque", "alignment_weak_lasso", "3D Shapes"),
+                ("celeba", "alignment", "CelebA"),
             ]
             for name in VARIANTS
-        ]
-        + cells.gains(VARIANTS, BETTER),
+        ],
+        further=cells.gains(VARIANTS, BETTER),
         data=["celeba"],
         would_take="CelebA itself: import it, and run the experiment of that name.",
     ),
@@ -256,7 +261,8 @@ RECORDS = [
         where="App. F.1",
         reported="A negligible difference on CelebA. The text gives no number.",
         measured="Concept accuracy: GlanceNet minus the CBNM.",
-        parts=[*alike("accuracy"), *cells.alike("accuracy", SAME)],
+        parts=alike("accuracy"),
+        further=cells.alike("accuracy", SAME),
         would_take="CelebA, or too few annotations of dSprites for both models to be perfect.",
     ),
     Marconato(

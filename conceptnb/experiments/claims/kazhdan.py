@@ -192,8 +192,8 @@ RECORDS = [
         reported=f"High accuracy on all three tasks. {NO_NUMBER}",
         measured="The task accuracy that is lost: the network's minus that of the model "
         "extracted from its last hidden layer.",
-        parts=[
-            *(keeps_up(d, task) for d in DATA for task in TASKS),
+        parts=[keeps_up(d, task) for d in DATA for task in TASKS],
+        further=[
             NoBetter(
                 *(free_choice(SPRITES, XOR, each) for each in ("network_accuracy", f"task_{XOR}")),
                 0.1,
@@ -293,10 +293,9 @@ RECORDS = [
         where="App. A.2.1",
         reported="Better on both data sets. It gives no number or plot.",
         measured="Concept accuracy: softmax heads minus sigmoid heads.",
-        parts=[  # the paper says only "better", so any lead will do
-            *(Exceeds(*heads("heads", d), label=name) for d, name in DATA.items()),
-            Exceeds(*heads("heads_scarce", SHAPES), label="3D Shapes, 1% annotated"),
-        ],
+        # The paper says only "better", so any lead will do.
+        parts=[Exceeds(*heads("heads", d), label=name) for d, name in DATA.items()],
+        further=[Exceeds(*heads("heads_scarce", SHAPES), label="3D Shapes, 1% annotated")],
         would_take="More seeds, trained until their curves are flat.",
     ),
     Kazhdan(

@@ -1,11 +1,11 @@
 """All that we keep about one claim, and which of its parts are in the paper's own setting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from conceptnb.experiments.claims.groups import Tables, is_published
 from conceptnb.experiments.claims.rules import Part
-from conceptnb.experiments.claims.verdicts import Claim, Reading
+from conceptnb.experiments.claims.verdicts import Claim, PartResult, Reading
 from conceptnb.experiments.experiment import Settings
 
 __all__ = ["Record"]
@@ -21,7 +21,8 @@ class Record:
     where: str  # its place in the paper
     reported: str  # what the paper's text and captions say; nothing is read off a plot
     measured: str  # what our estimates are
-    parts: Sequence[Part]
+    parts: Sequence[Part]  # programs index these, so keep their places and add to `further`
+    further: Sequence[Part] = ()  # other estimators, budgets and data, and controls
     data: Sequence[str]  # how the names of the paper's data sets begin; our renderings qualify
     would_take: str = ""  # what would decide it, for as long as it is undecided
     is_number: bool = False  # it names a size and not a direction, so it needs the paper's network
@@ -29,21 +30,22 @@ class Record:
     is_identity: bool = False  # it is true by arithmetic
 
     def judge(self, tables: Tables, profile: str) -> Claim:
-        """Evaluate each part that this profile's grids have, and sort it under its question."""
-        inside, outside = [], []
-        for part in self.parts:
+        main, further = (tuple(self.results(each, tables)) for each in (self.parts, self.further))
+        reading = Reading(self.reported, self.measured, self.is_score, self.would_take, self.gist)
+        head = self.id, self.statement, PAPERS[self.id[0]], self.where, profile
+        return Claim(*head, main, further, reading, self.is_identity)
+
+    def results(self, parts: Sequence[Part], tables: Tables) -> Iterator[PartResult]:
+        """Evaluate each part that the tables' grids have, and say which question it answers."""
+        for part in parts:
             settings = [each.sample(tables).settings for each in part.quantities()]
             if not all(settings):
                 continue
             found = part.evaluate(tables)
             if why := part.aside or self.departure([row for rows in settings for row in rows]):
                 note = "; ".join(filter(None, [why, found.note]))
-                outside.append(replace(found, counts=False, note=note))
-            else:
-                inside.append(found)
-        reading = Reading(self.reported, self.measured, self.is_score, self.would_take, self.gist)
-        head = self.id, self.statement, PAPERS[self.id[0]], self.where, profile
-        return Claim(*head, tuple(inside), tuple(outside), reading, self.is_identity)
+                found = replace(found, counts=False, in_setting=False, note=note)
+            yield found
 
     def departure(self, settings: list[Settings]) -> str:
         """How these trials leave the paper's setting, if they do."""

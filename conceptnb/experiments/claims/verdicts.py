@@ -34,6 +34,7 @@ class PartResult:
     fair: bool = False  # it had room, enough training, its control and all its seeds
     counts: bool = False  # it is fair, and in the paper's setting
     about: str = ""  # which assertion it tests, if the claim makes several
+    in_setting: bool = True  # it uses the paper's data and, for a number, its network
 
     @property
     def is_difference(self) -> bool:
@@ -72,8 +73,9 @@ class Reading(NamedTuple):
 class Claim:
     """A paper's claim, and our answers to two questions.
 
-    Does it hold in the paper's setting? That is the ``verdict``, from the ``findings``. Does it
-    carry over to other data, networks or estimators? That is ``carries_over``, from ``elsewhere``.
+    Does it hold in the paper's setting? That is the ``verdict``, from the parts ``in_setting``.
+    Does it carry over to other data, networks or estimators? That is ``carries_over``, from those
+    ``elsewhere``. Both draw on the main ``findings`` and on the ``further`` ones.
     """
 
     id: str
@@ -82,9 +84,17 @@ class Claim:
     where: str
     profile: str
     findings: tuple[PartResult, ...]
-    elsewhere: tuple[PartResult, ...] = ()
+    further: tuple[PartResult, ...] = ()
     reading: Reading = Reading()  # noqa: RUF009
     is_identity: bool = False
+
+    @property
+    def in_setting(self) -> tuple[PartResult, ...]:
+        return tuple(found for found in self.findings + self.further if found.in_setting)
+
+    @property
+    def elsewhere(self) -> tuple[PartResult, ...]:
+        return tuple(found for found in self.findings + self.further if not found.in_setting)
 
     @property
     def verdict(self) -> str:
@@ -92,19 +102,19 @@ class Claim:
 
         To be reproduced, each of the claim's assertions must also have a part that counts.
         """
-        if not any(found.seeds for found in self.findings):
+        if not any(found.seeds for found in self.in_setting):
             return NOT_RUN
-        counted = [found for found in self.findings if found.counts]
+        counted = [found for found in self.in_setting if found.counts]
         verdicts = {found.verdict for found in counted}
         if NOT_REPRODUCED in verdicts:
             return NOT_REPRODUCED
-        is_whole = {found.about for found in counted} == {found.about for found in self.findings}
+        is_whole = {found.about for found in counted} == {f.about for f in self.in_setting}
         return REPRODUCED if is_whole and verdicts == {REPRODUCED} else INCONCLUSIVE
 
     @property
     def covers(self) -> list[str]:
         """The data sets behind the parts that count."""
-        return data_names([found for found in self.findings if found.counts])
+        return data_names([found for found in self.in_setting if found.counts])
 
     @property
     def carries_over(self) -> str:
@@ -119,13 +129,13 @@ class Claim:
     @property
     def seeds(self) -> int:
         """The fewest seeds behind any part that counts, or else behind any that was run."""
-        run = [found for found in self.findings + self.elsewhere if found.seeds]
+        run = [found for found in self.findings + self.further if found.seeds]
         return min((found.seeds for found in [f for f in run if f.counts] or run), default=0)
 
     @property
     def parts(self) -> pd.DataFrame:
-        """Every part as a table for display. ``findings`` and ``elsewhere`` have the numbers."""
-        every = self.findings + self.elsewhere
+        """Every part as a table for display. ``findings`` and ``further`` have the numbers."""
+        every = self.findings + self.further
         rows = [(f.part, f.data, f.rule, f.figure, f.seeds, f.outcome) for f in every]
         columns = ["part", "data", "rule", "estimate [95% interval]", "seeds", "verdict"]
         return pd.DataFrame(rows, columns=columns).set_index("part").rename_axis(None)
@@ -134,8 +144,7 @@ class Claim:
         """Plain JSON values, with None for a number that does not exist."""
         parts = [
             {k: None if isinstance(v, float) and isnan(v) else v for k, v in asdict(part).items()}
-            | {"in_setting": at < len(self.findings)}
-            for at, part in enumerate(self.findings + self.elsewhere)
+            for part in self.findings + self.further
         ]
         for part in parts:
             del part["values"]  # the tables hold them
@@ -165,7 +174,7 @@ class Claim:
         lines = [f"{self.id}: {self.headline}", f"  {self.statement} ({self.paper}, {self.where})"]
         lines.append(f"  The paper: {self.reading.reported}")
         for question, parts in [
-            (f"Does it hold in the paper's setting? {self.verdict}", self.findings),
+            (f"Does it hold in the paper's setting? {self.verdict}", self.in_setting),
             (f"Does it carry over? {self.carries_over}", self.elsewhere),
         ]:
             lines += [f"  {question}"] * bool(parts)
