@@ -134,6 +134,7 @@ def weakly_supervised(dataset: str) -> Group:
 METHODS = [(d, m, f"{name}, {m.upper()}") for d, name in DATA.items() for m in ("cbm", "wvae")]
 HARM = "Accuracy over the course of training, less the gap that is there untrained,"
 ANY_LAYER = "CME may choose an early layer"
+LAST_LAYER = "The ten seeds of the dependence experiment, which reads the last hidden layer."
 UNTUNED = "the unsupervised side was hardly tuned"
 
 RECORDS = [
@@ -202,7 +203,7 @@ RECORDS = [
                 aside=ANY_LAYER,
             ),
         ],
-        would_take="More seeds, in a new round whose size is fixed beforehand.",
+        would_take=LAST_LAYER,
     ),
     Kazhdan(
         id="K5",
@@ -240,7 +241,7 @@ RECORDS = [
                 for d, name in DATA.items()
             ),
         ],
-        would_take="More seeds, in a new round whose size is fixed beforehand.",
+        would_take=LAST_LAYER,
     ),
     Kazhdan(
         id="K6",

@@ -113,8 +113,9 @@ class Claim:
 
     @property
     def covers(self) -> list[str]:
-        """The data sets behind the parts that count."""
-        return data_names([found for found in self.in_setting if found.counts])
+        """The data sets behind the parts that count. A refutation covers only those that fail."""
+        counted = [found for found in self.in_setting if found.counts]
+        return data_names([f for f in counted if f.verdict == NOT_REPRODUCED] or counted)
 
     @property
     def carries_over(self) -> str:
