@@ -46,7 +46,7 @@ def judge(tmp_path, monkeypatch):
                 table.add(settings, seed, {"score": score} | curve, {})
         for id, record in RECORDS.items():
             own = {"parts": parts * (id == "K10"), "data": ["toys"], "is_number": is_number}
-            monkeypatch.setitem(RECORDS, id, replace(record, **own))
+            monkeypatch.setitem(RECORDS, id, replace(record, further=(), **own))
         monkeypatch.setattr(claims, "load", {"made_up": MADE_UP}.get)
         return claim("K10", folder=tmp_path)
 
@@ -149,6 +149,12 @@ def test_other_data_and_networks_answer_the_second_question_and_refute_nothing(j
     number = judge(Below(A, 0.5), is_number=True)
     assert (number.verdict, number.elsewhere[0].note) == (NOT_RUN, "not the paper's network")
     assert (number.findings, number.in_setting) == (number.elsewhere, ())
+
+
+def test_a_refutation_names_only_the_data_that_it_failed_on(judge):
+    found = judge(Above(A, 0.5), Above(E, 0.5), a=near(0.9), e=near(0.1))
+    counted = tuple(replace(part, in_setting=True, counts=True) for part in found.findings)
+    assert replace(found, findings=counted).headline == "not reproduced on stand-in"
 
 
 def test_every_assertion_of_a_claim_needs_a_part_that_counts(judge):

@@ -78,7 +78,7 @@ def gate(ax: Axes, tables: Mapping[str, pd.DataFrame]) -> None:
 
 
 def studies(intervals: Sequence[tuple[float, float, float]], margin: float) -> tuple[Figure, str]:
-    """Each study's (estimate, low, high) against a target of ``margin`` or more, and their tally."""
+    """Each study's (estimate, low, high) against a target above ``margin``, and their tally."""
     shades = {"pass": "#007A5A", "undecided": "#6B6B6B", "fail": "#B84A00"}
     figure, ax = plt.subplots(figsize=(6.4, 3))
     ax.axhspan(100 * margin, 10, fc=shades["pass"], alpha=0.13)
