@@ -105,8 +105,8 @@ def test_the_readme_repeats_the_scorecard():
     readme = (root / "README.md").read_text(encoding="utf-8")
     tally = Counter(each.verdict for each in all_claims())
     headline = (
-        f"{tally.total()} claims, {tally['reproduced']} are reproduced, {tally['inconclusive']} "
-        f"inconclusive and {tally['not reproduced']} not reproduced"
+        f"{tally.total()} claims, {tally['reproduced']} are reproduced, {tally['not reproduced']} "
+        f"not reproduced, {tally['inconclusive']} inconclusive and {tally['not run']} not run"
     )
     assert readme.count(headline) == 2  # the text, and the figure's description
     figure = root / re.search(r'<img src="([^"]+)"', readme)[1]

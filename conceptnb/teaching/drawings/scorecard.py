@@ -45,7 +45,7 @@ def smuggling(ax: Axes, tables: Mapping[str, pd.DataFrame]) -> None:
     rows = tables["incomplete"].sort_values("regime", ascending=False)
     plot_seeds(ax, rows, x="regime", y="task_accuracy", by="regime")
     ax.axhline(rows.ceiling.mean(), color="0.4", ls="--", lw=1)
-    ax.text(1.48, rows.ceiling.mean() - 0.003, "the true concepts' best", ha="right", va="top")
+    ax.text(1.48, rows.ceiling.mean() - 0.003, "their ceiling", ha="right", va="top")
     ax.set(xlabel="training, with concepts missing", ylim=(0.84, 0.97), yticks=[0.85, 0.9, 0.95])
 
 
