@@ -150,12 +150,11 @@ loss = """
     assert trained == [True, False, True]
 
 
-def test_a_new_kernel_finds_the_model(run):
-    run()
+def test_a_new_kernel_finds_the_model():
     program = "from conceptnb.caching import reuse; reuse.enable()\n" + CELL
-    environment = os.environ | {"PYTHONHASHSEED": "7"}
-    result = subprocess.run([sys.executable, "-c", program], capture_output=True, env=environment)
-    assert b"Loaded from the model cache" in result.stdout, result.stderr
+    kernels = (os.environ | {"PYTHONHASHSEED": seed} for seed in "37")
+    printed = [subprocess.check_output([sys.executable, "-c", program], env=e) for e in kernels]
+    assert [b"Loaded from the model cache" in each for each in printed] == [False, True]
 
 
 @pytest.mark.parametrize(
