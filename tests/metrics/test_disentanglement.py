@@ -176,4 +176,6 @@ def test_dci_does_not_depend_on_the_latents_units():
     rng = np.random.default_rng(0)
     factors = rng.integers([2, 3], size=(300, 2))
     z = factors + 0.2 * rng.normal(size=factors.shape)
-    assert metrics.dci(1e-9 * z, factors).value == pytest.approx(metrics.dci(z, factors).value, 0.01)
+    assert metrics.dci(1e-9 * z, factors).value == pytest.approx(
+        metrics.dci(z, factors).value, 0.01
+    )

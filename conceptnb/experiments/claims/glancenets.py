@@ -28,10 +28,12 @@ RIVALS = "glancenet", "cbnm"
 NAMES = {"cbnm": "the CBNM", "glancenet": "GlanceNet", "vae": "the plain-prior VAE"}
 VARIANTS = "opaque latents", "β-TCVAE"
 HALVES = "half of every batch was annotated, whatever the level of supervision"
+PRINTED_GATE = "this is App. C's gate, and we had chosen to count the release's"
 FIGURE_3 = (
     "Annotations drawn at their natural rate, for an epoch or more of dSprites, at the paper's "
     "five levels of supervision and with ten seeds."
 )
+FACES = "CelebA itself: import it, and run the experiment of that name."
 Marconato = partial(Record, data=["dsprites", "mpi3d-toy", "celeba", "mnist"])
 
 
@@ -178,7 +180,7 @@ RECORDS = [
         measured="Leakage behind the gate; and the share of unseen digits that it lets through.",
         parts=gated("paper"),
         further=[
-            *gated("squared", ", by squared error", aside="the gate as App. C prints it"),
+            *gated("squared", ", by squared error", aside=PRINTED_GATE),
             Below(
                 digits("glancenet", "constant_paper"),
                 0.07,
@@ -252,7 +254,7 @@ RECORDS = [
         ],
         further=cells.gains(VARIANTS, BETTER),
         data=["celeba"],
-        would_take="CelebA itself: import it, and run the experiment of that name.",
+        would_take=FACES,
     ),
     Marconato(
         id="G9",
@@ -263,7 +265,8 @@ RECORDS = [
         measured="Concept accuracy: GlanceNet minus the CBNM.",
         parts=alike("accuracy"),
         further=cells.alike("accuracy", SAME),
-        would_take="CelebA, or too few annotations of dSprites for both models to be perfect.",
+        data=["celeba"],
+        would_take=FACES,
     ),
     Marconato(
         id="G10",
@@ -273,6 +276,7 @@ RECORDS = [
         where="App. D.1",
         reported="A similar level on MNIST. It gives no number.",
         measured="Leakage without a gate, at the same β: the plain-prior VAE minus the CG-VAE.",
+        # Untrained encoders would tie as well, so they are no control. G4 shows that it leaks.
         parts=[Equivalent(digits("vae"), digits("glancenet"), NEAR, label="MNIST")],
         would_take="More seeds, in a new round whose size is fixed beforehand.",
     ),

@@ -133,8 +133,11 @@ def weakly_supervised(dataset: str) -> Group:
 
 METHODS = [(d, m, f"{name}, {m.upper()}") for d, name in DATA.items() for m in ("cbm", "wvae")]
 HARM = "Accuracy over the course of training, less the gap that is there untrained,"
-ANY_LAYER = "CME may choose an early layer"
-LAST_LAYER = "The ten seeds of the dependence experiment, which reads the last hidden layer."
+ANY_LAYER = "CME may choose an early layer, which the task hardly shapes"
+LAST_LAYER = (
+    "The ten seeds of the dependence experiment. It reads the last hidden layer, which is our "
+    "choice: the paper names no layer."
+)
 UNTUNED = "the unsupervised side was hardly tuned"
 
 RECORDS = [
@@ -200,7 +203,8 @@ RECORDS = [
                 0.1,
                 ceiling=np.inf,
                 label="dSprites, XOR, with any layer",
-                aside=ANY_LAYER,
+                about=XOR,
+                flaw=ANY_LAYER,
             ),
         ],
         would_take=LAST_LAYER,
@@ -236,7 +240,8 @@ RECORDS = [
                     free_choice(d, XOR),
                     MARGIN,
                     label=f"{name}: the decline, with any layer",
-                    aside=ANY_LAYER,
+                    about="decline",
+                    flaw=ANY_LAYER,
                 )
                 for d, name in DATA.items()
             ),
@@ -289,20 +294,28 @@ RECORDS = [
     Kazhdan(
         id="K10",
         gist="Softmax heads beat sigmoids",
-        statement="A softmax head for each concept is more accurate than a sigmoid for each "
-        "concept value.",
+        statement="A softmax head for each concept does better than a sigmoid for each concept "
+        "value.",
         where="App. A.2.1",
-        reported="Better on both data sets. It gives no number or plot.",
-        measured="Concept accuracy: softmax heads minus sigmoid heads.",
-        # The paper says only "better", so any lead will do.
-        parts=[Exceeds(*heads("heads", d), label=name) for d, name in DATA.items()],
-        further=[Exceeds(*heads("heads_scarce", SHAPES), label="3D Shapes, 1% annotated")],
-        would_take="More seeds, trained until their curves are flat.",
+        reported="Better performance on both data sets. It gives no measure, number or plot.",
+        measured="We take that to be concept accuracy, by each concept's most active unit: softmax "
+        "heads minus sigmoid heads.",
+        # The paper says only "better", so any lead will do, but it must show on both data sets.
+        parts=[Exceeds(*heads("heads", d), label=name, about=d) for d, name in DATA.items()],
+        further=[
+            Exceeds(
+                *heads("heads_scarce", SHAPES),
+                label="3D Shapes, 1% annotated",
+                aside="a small part of the paper's data",
+            )
+        ],
+        would_take="A network that falls short of 100% on fully annotated 3D Shapes, and ten "
+        "seeds on both data sets.",
     ),
     Kazhdan(
         id="K11",
-        gist="Joint training smuggles information",
-        statement="When the concepts do not determine the label, joint training raises task "
+        gist="Joint training can smuggle information",
+        statement="When the concepts do not determine the label, joint training can raise task "
         "accuracy by sending other information through the bottleneck.",
         where="App. A.2.1",
         reported="Argued, with no experiment.",

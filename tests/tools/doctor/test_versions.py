@@ -84,10 +84,11 @@ def test_an_empty_a_sound_and_a_damaged_book(only, add_chapter):
 
 def test_a_book_of_another_version(only, add_chapter):
     add_chapter(1, f'chapter_problem("{conceptnb.__version__}")')
+    add_chapter(2, 'chapter_problem("0.1.0")')  # a newer package runs an older chapter
     only(check_book, "ok")
-    add_chapter(2, 'chapter_problem("0.0.1")')
+    add_chapter(3, 'chapter_problem("99.0.0")')
     finding = only(check_book, "fail")
-    assert f"for conceptnb 0.0.1, but {conceptnb.__version__} is installed" in finding.message
+    assert f"for conceptnb 99.0.0, but {conceptnb.__version__} is installed" in finding.message
     assert "conceptnb init" in finding.fix
 
 
