@@ -118,6 +118,32 @@ def test_what_would_lose_rows_is_refused(table, tmp_path, make, message):
         accuracies(path)
 
 
+def test_a_class_that_is_spelt_in_two_ways_is_named():
+    true = SHAPES[np.arange(90) % 3]
+    said, stray = np.where(true == "heart", "hearts", true), np.where(np.arange(90), true, "sqare")
+    columns = {f"shape_{name}": (true == name) * 0.9 for name in SHAPES}
+    for given, right, name in [
+        ({"concepts": {"shape": said}, "factors": {"shape": true}}, 60, "hearts"),
+        ({"concepts": columns, "factors": {"shape": stray}}, 89, "sqare"),
+        ({"concepts": columns, "label": true, "prediction": said}, 60, "hearts"),
+    ]:
+        score = "task_accuracy" if "label" in given else "concept_accuracy"
+        report = audit(**given, scores=[score])
+        assert report.scores[score].value == pytest.approx(right / 90)
+        assert any(one.kind == "warning" and f"`{name}`" in one.text for one in report.findings)
+
+
+@pytest.mark.parametrize("right", [10, 90])
+def test_columns_for_yes_and_no_are_taken_at_their_word(right):
+    true = np.arange(100) % 2
+    yes = 0.1 + 0.8 * (true ^ (np.arange(100) >= right))
+    said, words = {"red_yes": yes, "red_no": 1 - yes}, np.array(["no", "yes"])[true]
+    scores = ["concept_accuracy", "task_accuracy"]
+    report = audit(said, {"red": words}, words, prediction=said, scores=scores)
+    assert [report.scores[name].value for name in scores] == pytest.approx([right / 100] * 2)
+    assert not report.notes
+
+
 def test_200_numbered_classes_are_classes_and_ages_are_a_quantity():
     rng = np.random.default_rng(0)
     kind, age = np.arange(800) % 200, rng.integers(20, 90, size=800)

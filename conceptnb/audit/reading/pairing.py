@@ -10,7 +10,8 @@ from scipy.optimize import linear_sum_assignment
 
 from conceptnb.audit.concepts import Predicted
 from conceptnb.audit.limits import MAX_CLASSES
-from conceptnb.audit.reading.table import Log
+from conceptnb.audit.reading.cells import TRUTH
+from conceptnb.audit.reading.table import Log, listed
 from conceptnb.metrics.columns import standardised
 from conceptnb.metrics.truth import Truth
 
@@ -88,6 +89,9 @@ def named_classes(
     names, spelt = concept.classes, {words(name): name for name in truth.classes}
     if len(spelt) == len(truth.classes):  # so that "dark_red" is "dark red"
         names = tuple(spelt.get(words(name), name) for name in names)
+    if truth.classes == ("0", "1") and set(names) <= TRUTH.keys():  # as the truth's were read
+        names = tuple(f"{TRUTH[name]:g}" for name in names)
+        concept = replace(concept, classes=names)
     is_numbered = all(re.fullmatch(r"#?-?\d+", name) for name in names)
     is_named = len(set(names) & set(truth.classes)) >= min(2, len(names))
     if is_numbered and len(names) == len(truth.classes):
@@ -100,6 +104,13 @@ def named_classes(
         log.notes.append(
             f"The classes of `{concept.name}` are matched with those of `{truth.name}` by their "
             "values, which can flatter a weak model. Name them alike to avoid that."
+        )
+    never = [name for name in truth.classes if name not in names]
+    if 0 < len(never) < len(truth.classes):  # with none in common, a fitted model reads it
+        alien = [name for name in names if name and name not in truth.classes]
+        (log.warnings if alien or concept.cells.ndim == 2 else log.notes).append(
+            f"`{truth.name}` has {listed(never, 4)}, which `{concept.name}` never gives."
+            + f" That has {listed(alien, 4)} instead. Check the spelling." * bool(alien)
         )
     return replace(concept, classes=names)
 

@@ -70,7 +70,7 @@ def rows_with(essential: list[pd.Series], log: Log) -> np.ndarray:
                 f"{MIN_ROWS}. Column `{worst}` has the most empty cells."
             )
         log.notes.append(
-            f"{(~kept).sum():,} rows are left out for a gap in a column like `{worst}`."
+            f"A gap in a column like `{worst}` leaves out {(~kept).sum():,} of the rows."
         )
     return kept
 

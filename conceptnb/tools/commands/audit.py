@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--prediction", metavar="COLUMN", help="the model's own answer, or its score for each class"
     )
     add("--group", metavar="COLUMN", help="the patient or object, whose rows stay together")
-    add("--missing", action="append", metavar="CODE", help="marks a gap in the annotations")
+    add("--missing", action="append", metavar="CODE", help="marks a gap; repeat it for several")
     add("--shifted", metavar="COLUMN", help="1, yes or true in rows from a shifted distribution")
     add("--json", action="store_true", help="print JSON instead of the summary")
     add("--report", type=Path, metavar="FILE.html", help="also write a self-contained report")
