@@ -11,6 +11,7 @@ from conceptnb.audit.study import Study
 __all__ = ["diagnoses"]
 
 Scores = dict[str, Estimate]
+Finding = Diagnosis  # its name in 0.1.0
 
 
 def diagnoses(study: Study, scores: Scores, warnings: list[str]) -> list[Diagnosis]:

@@ -189,3 +189,6 @@ class Claim:
 
     def _repr_html_(self) -> str:
         return card(self)
+
+
+Finding = PartResult  # its name in 0.1.0

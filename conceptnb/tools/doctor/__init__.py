@@ -7,3 +7,5 @@ from conceptnb.tools.doctor.diagnosis import Diagnosis
 from conceptnb.tools.doctor.examination import examine
 
 __all__ = ["Diagnosis", "examine"]
+
+Finding = Diagnosis  # its name in 0.1.0
