@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -146,9 +146,11 @@ def inputs(model: nn.Module, images: Inputs, size: int = BLOCK) -> Iterator[Tens
     """The images or features of a data set or an array, in blocks on the model's device."""
     if len(images) == 0:
         raise ValueError("Expected at least one image; got none.")
-    if not isinstance(images, ConceptData) and np.ndim(images) == 2:  # type: ignore[arg-type]
-        images = as_inputs(images)  # which refuses text and NaN
-    fetch = images.images if isinstance(images, ConceptData) else images.__getitem__
+    fetch: Callable[[slice], Any]
+    if isinstance(images, ConceptData):
+        fetch = images.images
+    else:  # as_inputs refuses text and NaN among features
+        fetch = (as_inputs(images) if np.ndim(images) == 2 else images).__getitem__
     for start in range(0, len(images), size):
         yield as_input(fetch(slice(start, start + size)), device_of(model))
 

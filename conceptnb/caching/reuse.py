@@ -54,8 +54,8 @@ def is_intact(path: Path) -> bool:
 def _reuse_or_train(train: Callable[..., pd.DataFrame], *args: Any, **kwargs: Any) -> pd.DataFrame:
     call = inspect.signature(train).bind(*args, **kwargs)
     call.apply_defaults()
-    given = call.arguments | {"device": pick_device(call.arguments["device"]), "progress": None}
-    model, cache = given["model"], folder()
+    model, device, cache = call.arguments["model"], pick_device(call.arguments["device"]), folder()
+    given = call.arguments | {"device": device, "progress": None}
     # A score measures with code that is not fingerprinted. The data, which is slow, comes last.
     parts = model, given["loss"], method_code(), _torch_settings(), given
     if cache is None or given["score"] is not None or (key := fingerprint(parts)) is None:
@@ -66,7 +66,7 @@ def _reuse_or_train(train: Callable[..., pd.DataFrame], *args: Any, **kwargs: An
         _write(path, model.state_dict(), json.dumps(curves.to_dict("split")))
         return curves
     weights, table = found
-    place(model, given["device"]).eval().load_state_dict(weights)
+    place(model, device).eval().load_state_dict(weights)
     print("Loaded from the model cache: this model has been trained before.")
     return pd.DataFrame(table["data"], pd.Index(table["index"], name="step"), table["columns"])
 

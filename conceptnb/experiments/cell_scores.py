@@ -58,7 +58,7 @@ def aligned(readings: np.ndarray, cells: ConceptData) -> dict[str, float]:
     """Chapter 9's two scores of readings σ(μ), fitted on half of the cells as they are there."""
     g, half = data.encode(cells), len(cells) // 2
     linear = metrics.alignment(
-        readings[:half], g.values[:half], "lasso", alpha=0.001, groups=g.factors
+        readings[:half], g.values[:half], "lasso", alpha=0.001, groups=list(g.factors)
     )
     trees = metrics.dci(readings[:half], cells.concepts[:half])
     return {"alignment_weak_lasso": linear.alignment, "dci": float(trees)}

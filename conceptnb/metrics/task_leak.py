@@ -114,7 +114,7 @@ def leftovers(
     """
     scores, extra = evened(scores, truths, own), np.zeros(scores.shape)
     for rows, columns in by_annotated_rows(truths, own):
-        block = np.ix_(rows, columns)
+        block = np.ix_(rows, np.array(columns))
         extra[block] = unexplained(scores[block], standardised(known[rows]))
     return extra
 

@@ -55,7 +55,7 @@ def concept_table(model: ConceptModel, images: Inputs) -> pd.DataFrame:
     activations = predict_concepts(model, images)
     table = pd.DataFrame(activations.numpy())
     table.columns = _unit_names(model) + [f"extra {n}" for n in range(table.shape[1] - model.units)]
-    for at in np.flatnonzero(np.equal(model.sizes, 0)):
+    for at in np.flatnonzero(np.equal(model.sizes, 0)).tolist():
         table[model.names.concepts[at]] = model.decide(activations)[:, at].numpy()
     return table
 

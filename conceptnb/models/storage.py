@@ -73,7 +73,8 @@ def load_model(path: str | Path, *, network: Network | None = None) -> Any:
             )
         if about["format"] > 1 and about["sha256"] != _digest(tensors):
             raise ValueError("its weights have changed")
-        model = gate = about.get("gate") and _gate(**about["gate"])
+        gate = about.get("gate") and _gate(**about["gate"])
+        model: Any = gate
         if about["model"] != "OpenSetGate":
             model = _load(path, about, tensors, network).eval()
             model.gate = gate

@@ -124,7 +124,7 @@ def delimiter_of(text: str, where: str, delimiters: str) -> tuple[str, Rows]:
     A comma may be decimal, so it comes late.
     """
     sample = [line[0] for line in islice(re.finditer(r"\S[^\r\n]*", text), HEAD)]
-    found = {}
+    found: dict[str, Rows] = {}
     for delimiter in delimiters + " ":
         if delimiter == " " and found:
             break

@@ -67,7 +67,7 @@ def respelt(column: np.ndarray, gaps: list[float | str], name: str, log: Log) ->
     lower = {word: word.casefold() for word in words}
     if not set(lower.values()) - GAPS <= TRUTH.keys():  # the letters A and a are two classes
         lower |= {word: word for word in words if len(word) == 1 and word.swapcase() in words}
-    absent = GAPS - {"-"} if "+" in words else GAPS
+    absent: set[str | float] = {gap for gap in GAPS if gap != "-" or "+" not in words}
     if len(words) > 1 and all(re.fullmatch("[A-Z]{2}", word) for word in words):
         absent = absent - {"na"}  # a region among others
     absent = absent | {gap.casefold() if isinstance(gap, str) else gap for gap in gaps}

@@ -66,7 +66,8 @@ def label_beyond_own(study: Study) -> list[dict[str, Any]]:
     own = [concept.partner for concept in study.predicted]
     if spare := [at for at, partner in enumerate(own) if partner is None]:
         columns = [study.predicted[at] for at in spare]
-        fits = [explained(columns, t)[0] if t.known.any() else [0] * len(spare) for t in study.true]
+        nothing = np.zeros(len(spare))
+        fits = [explained(columns, t)[0] if t.known.any() else nothing for t in study.true]
         for at, closest in zip(spare, np.argmax(fits, axis=0), strict=True):
             own[at] = closest
     look = on_its_own(study, [study.target], own)

@@ -30,7 +30,7 @@ def forecast(stored: Claim, seeds: int) -> Claim:
 def with_seeds(found: PartResult, seeds: int) -> PartResult:
     if not found.counts or np.isnan(found.low) or found.seeds >= seeds:
         return found
-    values = np.subtract(*found.values) if found.is_difference else np.array(found.values[0])
+    values = np.array(found.values[0]) - (found.values[1] if found.is_difference else 0)
     steps = np.linspace(-1, 1, seeds)
     span = interval(values.mean() + values.std(ddof=1) * steps / steps.std(ddof=1))
     verdict = judge(span, found.needs_low, found.needs_high)

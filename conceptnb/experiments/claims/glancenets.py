@@ -24,7 +24,6 @@ LEAD = 0.08  # the least that the paper reports on MPI3D, which a test must have
 SYNTHETIC = {"dsprites": "dSprites", "mpi3d-toy": "MPI3D", "mpi3d-like": "robot arm"}
 ESTIMATORS = {"alignment_weak_lasso": "linear", "dci": "trees"}
 SHARES = [0.01, 0.1, 0.25, 0.5, 1.0]  # the paper's range of supervision
-RIVALS = "glancenet", "cbnm"
 NAMES = {"cbnm": "the CBNM", "glancenet": "GlanceNet", "vae": "the plain-prior VAE"}
 VARIANTS = "opaque latents", "β-TCVAE"
 HALVES = "half of every batch was annotated, whatever the level of supervision"
@@ -46,8 +45,8 @@ def swept(result: str, dataset: str, method: str, shares: list[float] = SHARES) 
     )
 
 
-def rivals(result: str, dataset: str) -> list[Group]:
-    return [swept(result, dataset, method) for method in RIVALS]
+def rivals(result: str, dataset: str) -> tuple[Group, Group]:
+    return swept(result, dataset, "glancenet"), swept(result, dataset, "cbnm")
 
 
 def alike(result: str) -> list[Part]:
@@ -78,7 +77,7 @@ def high(result: str, dataset: str, aside: str = "") -> list[Part]:
             flaw=HALVES,
             aside=aside,
         )
-        for method in RIVALS
+        for method in ("glancenet", "cbnm")
     ]
 
 

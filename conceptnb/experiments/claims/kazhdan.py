@@ -91,12 +91,12 @@ def harm(method: str, name: str) -> Quantity:
     return easy - hard
 
 
-def heads(experiment: str, dataset: str) -> list[Group]:
+def heads(experiment: str, dataset: str) -> tuple[Group, Group]:
     def at_best_rate(rows: pd.DataFrame) -> pd.Series:
         best = rows.loc[rows.groupby("seed").validation_accuracy.idxmax()]
         return best.set_index("seed").accuracy
 
-    return [
+    softmax, sigmoid = (
         Group(
             experiment,
             at_best_rate,
@@ -105,7 +105,8 @@ def heads(experiment: str, dataset: str) -> list[Group]:
             ["curve_validation"],
         )
         for form in ("softmax", "sigmoid")
-    ]
+    )
+    return softmax, sigmoid
 
 
 JOINT = Group(
@@ -199,7 +200,8 @@ RECORDS = [
         parts=[keeps_up(d, task) for d in DATA for task in TASKS],
         further=[
             NoBetter(
-                *(free_choice(SPRITES, XOR, each) for each in ("network_accuracy", f"task_{XOR}")),
+                free_choice(SPRITES, XOR, "network_accuracy"),
+                free_choice(SPRITES, XOR, f"task_{XOR}"),
                 0.1,
                 ceiling=np.inf,
                 label="dSprites, XOR, with any layer",
@@ -221,7 +223,8 @@ RECORDS = [
         parts=[
             *(
                 Exceeds(
-                    *(late(d, task, "accuracy_shape") for task in ("shape", XOR)),
+                    late(d, "shape", "accuracy_shape"),
+                    late(d, XOR, "accuracy_shape"),
                     MARGIN,
                     label=f"{name}: less dependence, worse concept",
                     about="decline",
@@ -229,7 +232,8 @@ RECORDS = [
                 for d, name in DATA.items()
             ),
             NoBetter(
-                *(late(SPRITES, "shape", "accuracy", method) for method in ("cme", "cbm")),
+                late(SPRITES, "shape", "accuracy", "cme"),
+                late(SPRITES, "shape", "accuracy", "cbm"),
                 MARGIN,
                 label="dSprites: CME does not beat the CBM",
                 about="bound",

@@ -90,9 +90,23 @@ class Part:
             fair = not (note := self.fault(whole, tables))
             note = note or "too uncertain to decide" * (verdict == INCONCLUSIVE)
         dataset, source = whole.distinct("dataset"), whole.distinct("source")
-        head = self.label or dataset, dataset, source, self.words(*(s.words for s in samples))
-        numbers = *found, *self.needs(), tuple(tuple(own.tolist()) for own in values)
-        return PartResult(*head, verdict, note, seeds, *numbers, fair, fair, self.about)
+        needs_low, needs_high = self.needs()
+        return PartResult(
+            part=self.label or dataset,
+            dataset=dataset,
+            source=source,
+            rule=self.words(*(sample.words for sample in samples)),
+            verdict=verdict,
+            note=note,
+            seeds=seeds,
+            **found._asdict(),
+            needs_low=needs_low,
+            needs_high=needs_high,
+            values=tuple(tuple(own.tolist()) for own in values),
+            fair=fair,
+            counts=fair,
+            about=self.about,
+        )
 
     def fault(self, sample: Sample, tables: Tables) -> str:
         """Why a part that had room is still no fair test, if it is not."""

@@ -113,7 +113,8 @@ class Trial(NamedTuple):
         return {f"accepted_{check}_{group}": share for group, share in shares.items()}
 
     def gates(self, model: models.ConceptModel) -> dict[str, float]:
-        gate, columns = model.fit_gate(self.training[:2000]), {}
+        gate = model.fit_gate(self.training[:2000])
+        columns: dict[str, float] = {}
         known, unknown = (
             cell_scores.strangeness(model, gate, cells) for cells in (self.test, self.unknown)
         )
@@ -132,7 +133,8 @@ def best_cbm(run: Trial) -> dict[str, Any]:
     both = run.second.known.all(axis=1)
     rivals = {"both_model": said[both], "both_second": run.second.concepts[both]}
     scored = {name: (run.test[both], values) for name, values in rivals.items()}
-    scored |= {"plain": (run.test, model.decide(plain)), "views": (run.test, model.decide(views))}
+    for name, logits in {"plain": plain, "views": views}.items():
+        scored[name] = run.test, model.decide(logits).numpy()
     others = {f"macro_f1_{n}": cell_scores.macro_f1(*pair).mean() for n, pair in scored.items()}
     return run.naming(said) | others
 
@@ -174,7 +176,7 @@ def cme(run: Trial, *, layers: str, rounds: int) -> dict[str, Any]:
     }
 
 
-def cbnm(run: Trial, **weights: float) -> dict[str, Any]:
+def cbnm(run: Trial, **weights: Any) -> dict[str, Any]:
     model = models.CBNM(*run.sizes, network=run.recipe.network, seed=run.seed)
     return _alignment(run, model, partial(models.cbnm_loss, **weights))
 

@@ -72,7 +72,8 @@ def judge(
     if same_arithmetic(row["provenance"], outcome.provenance):
         return DISAGREES, list(faults.values())
 
-    wrong, unjudged, notes = [], [], []
+    wrong, unjudged = [], []
+    notes: list[str] = []
     for name, fault in faults.items():
         own, table = over_seeds(rows, row, name)
         if name not in stored or name not in fresh:

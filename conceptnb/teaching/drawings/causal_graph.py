@@ -28,9 +28,9 @@ def causal_graph() -> Figure:
     for title, (x, heights) in COLUMNS.items():
         fill = "0.85" if title == "image" else "white"
         nodes = [Circle((x, y), 0.32, fc=fill, ec=INK, lw=1.3, zorder=2) for y in heights.values()]
-        for node, name in zip(nodes, heights, strict=True):
+        for node, (name, y) in zip(nodes, heights.items(), strict=True):
             ax.add_patch(node)
-            ax.text(*node.center, f"${name}$", ha="center", va="center", size=14)
+            ax.text(x, y, f"${name}$", ha="center", va="center", size=14)
         for cause, effect in product(causes, nodes):
             arrow = FancyArrowPatch(cause.center, effect.center, patchA=cause, patchB=effect)
             arrow.set(arrowstyle="-|>", mutation_scale=13, color=GREY, lw=1.2, zorder=3)

@@ -39,7 +39,9 @@ CONSTANT = "constant concepts"
 def _scatter(ax: Axes, groups: Groups) -> None:
     for name, points in groups.items():
         ink, marker = STYLES[name]
-        ax.scatter(*points.T, s=9, c=ink, marker=marker, lw=0, alpha=0.6, label=name)
+        ax.scatter(
+            points[:, 0], points[:, 1], s=9, c=ink, marker=marker, lw=0, alpha=0.6, label=name
+        )
     ax.grid(False)
 
 
@@ -119,7 +121,7 @@ def contest(runs: pd.DataFrame, published: Mapping[str, float], live: pd.DataFra
     rows = [{"model": name, "leakage": value} for name in stored for value in stored[name]]
     plot_seeds(ax, rows, x="model", y="leakage")
     ax.plot([], "o", color="C0", label="stored mean")
-    ax.plot([published.get(name) for name in stored], "k_", markersize=34, mew=1.5, zorder=1)
+    ax.plot([published.get(n, np.nan) for n in stored], "k_", markersize=34, mew=1.5, zorder=1)
     ax.plot([], "k-", lw=1.5, label="the paper")
     stars = {**live.leakage, CONSTANT: live.constant["GlanceNet"]}
     mark_live(ax, [list(stored).index(name) - 0.16 for name in stars], list(stars.values()))

@@ -21,7 +21,8 @@ def one_page(
 ) -> Figure:
     """``tiles`` gives each verdict its claims and its colour; ``tables`` are stored results."""
     figure = plt.figure(figsize=(7, 6.8))
-    top, bottom = figure.subfigures(2, height_ratios=[1.5, 5.3])
+    rows = figure.add_gridspec(2, height_ratios=[1.5, 5.3])
+    top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     sizes = [len(ids) for ids, _ in tiles.values()]
     top.suptitle(f"{sum(sizes)} claims from two papers, tested on a laptop's budget", weight="bold")
     ax = top.add_subplot(xlim=(-3.9, max(10.6, *sizes)), ylim=(len(tiles) - 0.5, -0.5))

@@ -75,7 +75,7 @@ def _complete_docstring(app: Sphinx, what: str, name: str, thing: Any, _: Any, l
 
 def _signature(app: Sphinx, what: str, name: str, thing: Any, *_: Any) -> tuple[str, str] | None:
     """As it is written: autodoc would spell out ``ArrayLike``, and show a base's ``__new__``."""
-    if what == "class" and is_dataclass(thing):
+    if isinstance(thing, type) and is_dataclass(thing):
         return f"({', '.join(_fields(thing))})", ""
     function = thing.__init__ if what == "class" else thing
     if not inspect.isfunction(getattr(function, "__func__", function)):
@@ -116,8 +116,12 @@ def _index_pages(app: Sphinx) -> None:
     def collect(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
         found.extend(reversed(list(search.passages(page, context.get("body", "")))))
 
+    def write(app: Sphinx, fault: Exception | None) -> None:
+        if fault is None:
+            search.write_index(found, app.outdir)
+
     app.connect("html-page-context", collect)
-    app.connect("build-finished", lambda _, fault: fault or search.write_index(found, app.outdir))
+    app.connect("build-finished", write)
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
