@@ -173,3 +173,14 @@ def test_text_classes_are_never_one_hot_over_all_the_rows():
         tracemalloc.stop()
     assert report.scores["concept_accuracy"].value == 1
     assert peak < 200_000 * 500 * 8
+
+
+def test_a_class_that_fills_one_row_is_named(table):
+    def notes(label):
+        found = audit(table[["pred_a"]], table[["true_a"]], label, scores=["task_accuracy"])
+        return [note for note in found.notes if "single row" in note]
+
+    label = pd.Series(SHAPES[table.y], name="y")
+    assert notes(label) == []
+    label[7] = "heart."
+    assert notes(label) == ["`y` has `heart.` in a single row, as a class. Check the spelling."]

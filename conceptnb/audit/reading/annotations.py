@@ -72,6 +72,11 @@ def truth_for(
     if is_coded or (concept and is_plain and np.mean(column == concept.values[:, 0]) > 0.5):
         most = min(MAX_CLASSES, max(most, column.count() // 2))
     truth = Truth.of(column, most)
+    if column.dtype == "category":
+        counts = column.value_counts()
+        if 0 < len(lone := list(counts.index[counts == 1])) < (counts > 1).sum():
+            slips = f"{listed(lone, 4)} in a single row"
+            log.notes.append(f"`{truth.name}` has {slips}, as a class. Check the spelling.")
     if has_many_whole_numbers(column):
         start = f"The {column.nunique():,} whole numbers in `{truth.name}` are read as"
         if not truth.classes:

@@ -157,7 +157,7 @@ def named_pairs(study: Study, look: Look) -> list[dict[str, Any]]:
 def unseen_pairs(study: Study, is_blind: np.ndarray, is_thin: np.ndarray) -> list[str]:
     unseen = []
     if names := [study.true[j].name for j in np.flatnonzero(is_blind.any(axis=0))]:
-        unseen.append(f"leaks of {listed(names, 4)}, which the other true concepts determine")
+        unseen.append(f"some leaks of {listed(names, 4)}, which the other true concepts determine")
     if is_thin.any():
         i, j = np.argwhere(is_thin)[0]
         unseen.append(

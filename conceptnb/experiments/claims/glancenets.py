@@ -27,7 +27,7 @@ SHARES = [0.01, 0.1, 0.25, 0.5, 1.0]  # the paper's range of supervision
 NAMES = {"cbnm": "the CBNM", "glancenet": "GlanceNet", "vae": "the plain-prior VAE"}
 VARIANTS = "opaque latents", "β-TCVAE"
 HALVES = "half of every batch was annotated, whatever the level of supervision"
-PRINTED_GATE = "this is App. C's gate, and we had chosen to count the release's"
+PRINTED_GATE = "this is App. C's gate, and the verdict uses the one in the authors' code"
 FIGURE_3 = (
     "Annotations drawn at their natural rate, for an epoch or more of dSprites, at the paper's "
     "five levels of supervision and with ten seeds."

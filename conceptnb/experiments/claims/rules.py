@@ -163,7 +163,9 @@ class Exceeds(Comparison):
 
     def lacks_room(self, means: list[float]) -> str:
         cramped = self.is_cramped(means[0], means[1], max(self.by, self.claimed))
-        return f"no room for the lead above a baseline of {means[1]:.3f}" * cramped
+        is_over = means[1] > self.ceiling  # as when the gap at step 0 is added to it
+        baseline = "at the ceiling" if is_over else f"of {means[1]:.3f}"
+        return f"no room for the lead above a baseline {baseline}" * cramped
 
 
 @dataclass(frozen=True)

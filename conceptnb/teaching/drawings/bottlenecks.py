@@ -43,8 +43,8 @@ def two_loops(
     figure, (left, right) = plt.subplots(1, 2, width_ratios=[1.15, 1])
     middles = (curves.index + pd.Series(curves.index).shift()) / 2  # each loss is a stretch's mean
     left.plot(losses, color="C0", alpha=0.6, lw=1, label="our loop")
-    left.plot(middles, curves["loss"], "s", color="C1", label="train")
-    left.plot(curves["held_out_loss"], "--", color=INK, lw=1.5, label="train, held out")
+    left.plot(middles, curves["loss"], "s", color="C1", label="package")
+    left.plot(curves["held_out_loss"], "--", color=INK, lw=1.5, label="package, held out")
     left.set(xlabel="step", ylabel="concept loss (nats)", ylim=(0, None))
     left.legend(fontsize=9.5, handlelength=1.5)
     table = pd.DataFrame(accuracy)
