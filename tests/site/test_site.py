@@ -54,7 +54,7 @@ def check_page(page, address, chapter=None):
 
 def check_maths(page):
     page.evaluate("MathJax.startup.promise")
-    raw = page.locator("article .math:not(:has(mjx-container svg))")
+    raw = page.locator("article .math:not(:has(mjx-container svg, > math))")  # or MathML
     wrong = page.locator("[data-mjx-error], [data-mml-node=mtext][fill=red]")  # unknown macros
     assert raw.all_text_contents() == []
     assert wrong.evaluate_all("all => all.map(e => e.closest('mjx-container').textContent)") == []
@@ -226,8 +226,9 @@ def test_on_a_phone_the_contents_close_after_a_jump(page, sample_site):
     page.goto((sample_site / "01_sample.html").as_uri())
     page.locator(".secondary-toggle:visible").click()
     link = page.locator(".bd-sidebar-secondary a", has_text="Exercises")
+    expect(link).to_be_in_viewport()
     link.click()
-    expect(link).to_be_hidden()
+    expect(link).not_to_be_in_viewport()  # the drawer slides off the screen
     expect(page.locator("#exercises > h2")).to_be_in_viewport()
 
 
