@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conceptnb.data.columns import untensored
+
 __all__ = ["Decision", "OpenSetGate"]
 
 REASONS = np.array(["", "distance", "reconstruction", "both"])
@@ -47,11 +49,11 @@ class OpenSetGate:
         z, errors = _checked(z, errors)
         scales, levels = {}, (0.5 * self.share, self.share)
         if z is not None:
-            if labels is None or (labels := np.asarray(labels)).shape != (len(z),):
+            if labels is None or (labels := np.asarray(untensored(labels))).shape != (len(z),):
                 raise ValueError(f"The class balls need labels, one for each of {len(z)} rows.")
             classes = np.unique(labels)
             means = np.stack([z[labels == y].mean(axis=0) for y in classes])
-            self.centres = means if centres is None else np.asarray(centres)[classes]
+            self.centres = means if centres is None else np.asarray(untensored(centres))[classes]
             distances = self._distances(z)
             own = [distances[labels == y, at] for at, y in enumerate(classes)]
             radii = [np.quantile(each, levels, method="higher") for each in own]
@@ -124,7 +126,7 @@ def _fraction(value: float, name: str) -> float:
 
 
 def _checked(z: Any, errors: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
-    z, errors = (None if each is None else np.asarray(each, float) for each in (z, errors))
+    z, errors = (None if v is None else np.asarray(untensored(v), float) for v in (z, errors))
     if z is None and errors is None:
         raise ValueError("A gate needs concept scores, reconstruction errors, or both.")
     for name, values, ndim, shape in (("z", z, 2, "(N, k)"), ("errors", errors, 1, "(N,)")):

@@ -93,3 +93,10 @@ def test_stroke_features_ignore_where_a_digit_is_and_survive_a_blank():
     moved, blank = models.stroke_features(np.stack([np.roll(digits[0], 2, 2), 0 * digits[0]]))
     assert (first - moved).norm() < 0.1 * (first - other).norm()
     assert blank.isfinite().all()
+
+
+def test_tensors_with_gradients_give_what_arrays_do():
+    z, labels = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) % 2
+    tensor = torch.tensor(z, requires_grad=True)
+    found = OpenSetGate().fit(tensor, labels=torch.tensor(labels)).strangeness(tensor)
+    assert found == pytest.approx(OpenSetGate().fit(z, labels=labels).strangeness(z), abs=1e-5)
