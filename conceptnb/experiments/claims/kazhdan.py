@@ -136,8 +136,8 @@ METHODS = [(d, m, f"{name}, {m.upper()}") for d, name in DATA.items() for m in (
 HARM = "Accuracy over the course of training, less the gap that is there untrained,"
 ANY_LAYER = "CME may choose an early layer, which the task hardly shapes"
 LAST_LAYER = (
-    "The ten seeds of the dependence experiment. It reads the last hidden layer, which is our "
-    "choice: the paper names no layer."
+    "All the seeds of its experiment. That reads the last hidden layer, which is our choice: the "
+    "paper names no layer."
 )
 UNTUNED = "the unsupervised side was hardly tuned"
 
