@@ -137,3 +137,19 @@ def test_shifted_rows_that_cannot_show_a_leak_are_not_cleared(rng, why):
     report = audit(said, shown, true[:, 0], shifted, scores=["leakage", "concept_leakage"])
     assert report.verdict == "Leakage not tested"
     assert report.not_tested == [f"leakage on the shifted rows, whose true concepts {why}"]
+
+
+@pytest.mark.parametrize(
+    ("concepts", "classes", "shift", "verdict"),
+    [(60, 50, 1, "Leakage found"), (60, 50, 0, "Leakage not tested"), (112, 200, 1, None)],
+)
+def test_a_label_with_too_many_classes_to_learn_is_never_cleared(concepts, classes, shift, verdict):
+    rng = np.random.default_rng(1)
+    typical, label = rng.random((classes, concepts)) < 0.3, rng.integers(classes, size=800)
+    true = typical[label] ^ (rng.random((800, concepts)) < 0.2)
+    logits = 5 * (true - 0.5) + shift * typical[label] + rng.normal(size=true.shape)
+    names = [f"kind {each}" for each in label]
+    report = audit(named(logits), named(true * 1), names, scores=["task_leakage"])
+    assert report.verdict != "No leakage found"
+    assert verdict in (None, report.verdict)
+    assert report.flagged or "too many classes" in report.headline

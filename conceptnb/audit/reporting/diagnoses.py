@@ -6,6 +6,7 @@ from typing import Any
 from conceptnb.audit.reading.table import listed
 from conceptnb.audit.results import Diagnosis
 from conceptnb.audit.scores.intervals import Estimate
+from conceptnb.audit.scores.leak_tests import BLIND
 from conceptnb.audit.study import Study
 
 __all__ = ["diagnoses"]
@@ -43,10 +44,14 @@ def about_task(study: Study, scores: Scores) -> Iterator[Diagnosis]:
         elif leak.details["beyond_own"]:
             yield from about_single_columns(study, leak.details["beyond_own"])
         elif leak.details["could_miss"] is None:
+            cause = (
+                f"The true concepts leave only {room:.1%} of the variance of `{name}` open"
+                if (room := leak.details["room"]) < BLIND
+                else f"The probes cannot learn so many classes of `{name}` from these rows"
+            )
             yield Diagnosis(
                 "warning",
-                f"The true concepts leave only {leak.details['room']:.1%} of the variance of "
-                f"`{name}` open, so task leakage is near 0 for any model. Tested one at a time, no "
+                f"{cause}, so task leakage is near 0 for any model. Tested one at a time, no "
                 "predicted concept says more about it than its own true value.",
             )
         elif leak.high > 0.05:

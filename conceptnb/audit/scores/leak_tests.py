@@ -13,13 +13,14 @@ from conceptnb.audit.scores.intervals import Estimate, of_mean
 from conceptnb.audit.study import Skip, Study, Unfit
 from conceptnb.metrics.columns import one_hot, standardised
 from conceptnb.metrics.concept_leak import ERRORS, Shares
-from conceptnb.metrics.task_leak import evened
+from conceptnb.metrics.task_leak import MARGIN, evened
 from conceptnb.metrics.truth import Truth
 
 __all__ = ["concept_leakage", "task_leakage"]
 
 BLIND = 0.05  # with less room than this, a test counts as not made
 DIM = 0.25  # with less than this it is weak, so each prediction is also tested on its own
+MANY = 10  # the probes learn a label with more classes poorly, and overstate its room
 HOPELESS = 0.5  # nor does a test count if it could miss this share of a prediction
 
 
@@ -37,11 +38,14 @@ def task_leakage(study: Study) -> dict[str, Estimate]:
     label, parts = study.target, [concept.values for concept in study.predicted]
     result = metrics.task_leakage(study.latents, study.true, [label], **options(study, parts))
     owners = [concept.name for concept in study.predicted for _ in range(concept.width)]
-    unseen = []
+    has_many, unseen = len(label.classes) > MANY, []
     if is_blind := result.room < BLIND and not result.found:
         unseen.append(f"task leakage, because the true concepts all but determine `{label.name}`")
+    elif is_blind := has_many and result.low < -MARGIN:  # more columns only make the probes worse
+        unseen.append(f"task leakage, because `{label.name}` has too many classes for these rows")
     elif rare := [c.name for c, truth in study.pairs if truth.known.sum() < MIN_ROWS]:
         unseen.append(f"task leakage through {listed(rare, 4)}, for want of annotations")
+    is_weak = (result.room < DIM or has_many) and not result.found
     details = {
         "flagged": result.found,
         "carrier": owners[result.trace.argmax()] if result.trace.max() > 5 else None,
@@ -51,7 +55,7 @@ def task_leakage(study: Study) -> dict[str, Estimate]:
         "room": result.room,
         "could_miss": None if is_blind else result.could_miss,
         "not_tested": unseen,
-        "beyond_own": label_beyond_own(study) if result.room < DIM and not result.found else [],
+        "beyond_own": label_beyond_own(study) if is_weak else [],
     }
     numbers = result.low, result.high, 0, "no leak", len(study)
     rest = details, "not tested" * is_blind, of_mean(result.per_row, study)
